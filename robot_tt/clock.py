@@ -16,3 +16,8 @@ def to_frames(seconds: float) -> int:
 def to_seconds(frames: int) -> float:
     """The time at which `frames` frames are complete."""
     return frames / FRAME_RATE
+
+
+def to_samples(seconds: float) -> int:
+    """The nearest whole number of samples; halves round to even."""
+    return round(seconds * SAMPLE_RATE)

@@ -14,6 +14,8 @@ from msgspec.structs import fields
 
 from firmware_bridge.settings import Bearing, BridgeSettings, Language, RobotSettings
 from robot_tt import participants, protocol
+from robot_tt.buttons.settings import ButtonSettings
+from robot_tt.camera.settings import CameraSettings
 from robot_tt.capture.routing import file_named
 from robot_tt.errors import InputError, plain
 from robot_tt.timing.settings import TimingSettings
@@ -41,14 +43,30 @@ class SocketSettings(Struct, forbid_unknown_fields=True):
     audio: str | None = None
 
 
+class ConsoleSettings(Struct, forbid_unknown_fields=True):
+    """`address` is HOST:PORT or "off". None takes 127.0.0.1:8750, or a free port if that is in use."""
+
+    address: str | None = None
+    token: str | None = None
+
+
+class RecordingSettings(Struct, forbid_unknown_fields=True):
+    folder: str | None = None
+
+
 class Config(Struct, forbid_unknown_fields=True):
     version: int = FORMAT
     language: Language = "en"
+    mode: protocol.Mode = "auto"
     people: list[Person] = field(default_factory=lambda: [Person("A", "default")])
     timing: TimingSettings = field(default_factory=TimingSettings)
     robot: RobotSettings = field(default_factory=RobotSettings)
     audio: AudioSettings = field(default_factory=AudioSettings)
     sockets: SocketSettings = field(default_factory=SocketSettings)
+    console: ConsoleSettings = field(default_factory=ConsoleSettings)
+    recording: RecordingSettings = field(default_factory=RecordingSettings)
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    buttons: ButtonSettings = field(default_factory=ButtonSettings)
 
     def for_bridge(self, publish: str, commands: str) -> BridgeSettings:
         seats = {person.name: person.bearing for person in self.people if person.bearing is not None}
@@ -64,6 +82,10 @@ _TABLES: dict[str, type[Struct]] = {
     "robot": RobotSettings,
     "audio": AudioSettings,
     "sockets": SocketSettings,
+    "console": ConsoleSettings,
+    "recording": RecordingSettings,
+    "camera": CameraSettings,
+    "buttons": ButtonSettings,
 }
 
 
@@ -97,6 +119,10 @@ def load(path: Path) -> Config:
         config.robot.voice = beside(config.robot.voice)
     if Path(config.timing.model).suffix:
         config.timing.model = beside(config.timing.model)
+    if config.recording.folder:
+        config.recording.folder = beside(config.recording.folder)
+    if config.camera.file:
+        config.camera.source = beside(config.camera.file)
     return config
 
 
@@ -121,7 +147,7 @@ def _folded(value: Any, path: Path, key: str = "") -> Any:
     if isinstance(value, list):
         return [_folded(item, path) for item in value]
     if not isinstance(value, dict):
-        return value.lower() if isinstance(value, str) and key in ("language", "backend") else value
+        return value.lower() if isinstance(value, str) and key in ("language", "backend", "mode") else value
     folded = {name.lower(): _folded(item, path, name.lower()) for name, item in value.items()}
     if len(folded) < len(value):
         ((name, _),) = Counter(map(str.lower, value)).most_common(1)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Annotated, Literal, get_args
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 VERSION = 1
 DEFAULT_PUBLISH = "tcp://127.0.0.1:5556"
@@ -21,7 +21,12 @@ MAX_COMMAND_BYTES = 32 << 20
 Rate = Annotated[int, Meta(ge=MIN_RATE, le=MAX_RATE)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Text = Annotated[str, Meta(min_length=1, max_length=2_000)]
+Tag = Annotated[str, Meta(max_length=200)]
+Delay = Annotated[float, Meta(ge=0, le=60)]
 
+Mode = Literal["auto", "wizard", "shadow"]
+Kind = Literal["answer", "initiative"]
+Part = Literal["camera", "buttons", "console"]
 Cause = Literal["model", "lull", "early", "wizard"]
 CancelReason = Literal["resumed", "lost", "robot", "declined", "timeout", "stopped"]
 InputState = Literal["ok", "silent", "noisy", "muted", "stalled", "unplugged", "duplicate"]
@@ -67,7 +72,7 @@ class Trigger(Event, tag="trigger"):
     """The robot should speak now (z_t = 1), and not after `expires`.
 
     A trigger that follows no turn has no `turn_start` or `turn_end`. If it is `claimed`, a program is
-    already making the answer.
+    already making the answer. An `initiative` is owed to nobody: a lull, or an operator's own idea.
     """
 
     id: int
@@ -78,6 +83,14 @@ class Trigger(Event, tag="trigger"):
     turn_end: float | None
     expires: float
     claimed: bool = False
+    initiative: bool = False
+
+
+class Suggestion(Event, tag="suggestion"):
+    """The model would have triggered now, had it been driving."""
+
+    addressee: str
+    obligation: float
 
 
 class Cancel(Event, tag="cancel"):
@@ -88,9 +101,10 @@ class Cancel(Event, tag="cancel"):
 
 
 class RobotStart(Event, tag="robot_start"):
-    """The robot is audible; `id` is the trigger that it answers, if any."""
+    """The robot is audible; `id` is the trigger that it answers, and `text` its words, if known."""
 
     id: int | None = None
+    text: str | None = None
 
 
 class RobotEnd(Event, tag="robot_end"):
@@ -106,15 +120,65 @@ class BargeIn(Event, tag="barge_in"):
 
 
 class Line(Event, tag="line"):
-    """What the robot is to say on trigger `id`: `text`, or `audio` (a WAV file's bytes)."""
+    """What the robot is to say on trigger `id`: `text`, or `audio` (a WAV file's bytes).
+
+    If the text is the script's, `line` is its number there, from 1.
+    """
 
     id: int
     text: str | None = None
     audio: bytes | None = None
+    line: int | None = None
 
 
 class Hush(Event, tag="hush"):
     """An operator wants the robot quiet now."""
+
+
+class Label(Event, tag="label"):
+    """An operator made trigger `id`. `kind` is the paper's response obligation: an answer is 1.
+
+    `pressed` is at most `error_s` from the true time of the key press. `listening_s` is how late the
+    operator was hearing the microphones.
+    """
+
+    id: int
+    kind: Kind
+    pressed: float
+    received: float
+    mode: Mode
+    addressee: str | None = None
+    text: str | None = None
+    via: str = ""
+    error_s: float | None = None
+    listening_s: float | None = None
+
+
+class Retraction(Event, tag="retraction"):
+    """Label `id` was a mistake."""
+
+    id: int
+
+
+class Cue(Struct, frozen=True):
+    """Words for the robot. If they are the script's, `line` is their number there, from 1."""
+
+    text: str
+    line: int | None = None
+
+
+class Controls(Event, tag="controls"):
+    """All that the operator has set, sent when any of it changes. `visit` counts the new visitors."""
+
+    mode: Mode = "auto"
+    held: bool = False
+    away: bool = False
+    addressee: str | None = None
+    gaze: str | None = None
+    empty: list[str] = field(default_factory=list)
+    queued: Cue | None = None
+    slots: dict[str, str] = field(default_factory=dict)
+    visit: int = 0
 
 
 class InputHealth(Struct):
@@ -127,11 +191,37 @@ class InputHealth(Struct):
 
 
 class RobotHealth(Struct):
-    """The robot, as its bridge last reported. `bearing` is where it faces, in degrees to its left."""
+    """The robot, as its bridge last reported. `bearing` is where it faces, in degrees to its left.
+
+    `angles` are its measured joints. `upcoming` is the number of the script's next line of each kind.
+    """
 
     state: RobotState
     detail: str = ""
     bearing: float | None = None
+    angles: dict[str, float] = field(default_factory=dict)
+    upcoming: dict[Kind, int] = field(default_factory=dict)
+
+
+class PartHealth(Struct):
+    """The camera, the buttons or the console. `detail` says what to do when the state is not `ok`."""
+
+    state: Literal["ok", "connecting", "lost"]
+    detail: Annotated[str, Meta(max_length=2_000)] = ""
+
+
+class Recording(Struct):
+    """The take under way, or one that has not reached the disk whole. `start` is its time 0.
+
+    While it is `stalled` it is kept in memory. `room_s` is how much more the disk can hold.
+    """
+
+    state: Literal["recording", "stalled", "failed"]
+    folder: str
+    start: float
+    video: bool
+    room_s: float | None = None
+    detail: str = ""
 
 
 class Health(Event, tag="health"):
@@ -143,6 +233,8 @@ class Health(Event, tag="health"):
     step_ms_mean: float
     step_ms_max: float
     frame_age_ms: float
+    parts: dict[Part, PartHealth] = field(default_factory=dict)
+    recording: Recording | None = None
 
 
 AnyEvent = (
@@ -156,6 +248,10 @@ AnyEvent = (
     | BargeIn
     | Line
     | Hush
+    | Suggestion
+    | Label
+    | Retraction
+    | Controls
     | Health
 )
 EVENT_TYPES: tuple[str, ...] = tuple(kind.__struct_config__.tag for kind in get_args(AnyEvent))
@@ -216,10 +312,18 @@ class Say(Command, tag="say"):
 
 
 class Speak(Command, tag="speak"):
-    """An operator's trigger."""
+    """An operator's trigger, and its label. It says `text`, the script's `line` (a number or a hotkey), the
+    queued line, or the script's next. The other fields are `Label`'s; `pressed` defaults to now.
+    """
 
     addressee: str | None = None
     text: Text | None = None
+    line: int | Tag | None = None
+    kind: Kind = "answer"
+    pressed: float | None = None
+    error_s: Delay | None = None
+    listening_s: Delay | None = None
+    via: Tag = "socket"
 
 
 class Stop(Command, tag="stop"):
@@ -242,6 +346,7 @@ class RobotAudio(Command, tag="robot_audio"):
 
 class RobotStarted(Command, tag="robot_started"):
     id: int | None = None
+    text: Text | None = None
 
 
 class RobotEnded(Command, tag="robot_ended"):
@@ -266,6 +371,121 @@ class Missing(Command, tag="missing"):
     participants: list[str]
 
 
+class SetMode(Command, tag="mode"):
+    mode: Mode
+
+
+class Hold(Command, tag="hold"):
+    """Keep the model from triggering. Here and below, an `on` of null toggles."""
+
+    on: bool | None = True
+
+
+class Away(Command, tag="away"):
+    """Nobody is at the controls, so the lack of a label means nothing. A label ends it."""
+
+    on: bool | None = True
+
+
+class Empty(Command, tag="empty"):
+    """Nobody is in this seat: its microphone is ignored."""
+
+    participant: str
+    on: bool | None = True
+
+
+class Address(Command, tag="address"):
+    """Whom the robot speaks to from now on; null for whoever last held the floor."""
+
+    participant: str | None = None
+
+
+class Look(Command, tag="look"):
+    """Whom the robot looks at from now on; null to follow the talk."""
+
+    participant: str | None = None
+
+
+class Queue(Command, tag="queue"):
+    """What to say on the next trigger: `text` or the script's `line`. With neither, clear the queue."""
+
+    text: Text | None = None
+    line: int | Tag | None = None
+
+
+class Fill(Command, tag="fill"):
+    """Give values to some of the script's slots."""
+
+    slots: dict[str, Tag]
+
+
+class Retract(Command, tag="retract"):
+    """Mark a label as a mistake: the latest, unless `id` is given."""
+
+    id: int | None = None
+
+
+class Note(Command, tag="note"):
+    """Store a remark in the take. It is not published."""
+
+    text: Text
+
+
+class NewVisitors(Command, tag="new_visitors"):
+    """Forget the conversation, and start the script again."""
+
+
+class Listening(Command, tag="listening"):
+    """How late the operator hears the microphones. It holds for 5 s."""
+
+    delay_s: Delay
+
+
+class Participant(Struct, forbid_unknown_fields=True):
+    """Who sits at the microphone `name`. A consent of null was not asked for here."""
+
+    name: str
+    code: Tag = ""
+    audio_consent: bool | None = None
+    video_consent: bool | None = None
+
+
+class Take(Struct, forbid_unknown_fields=True):
+    """What a researcher records about a take."""
+
+    people: list[Participant] = field(default_factory=list)
+    group: Tag = ""
+    wizard: Tag = ""
+    condition: Tag = ""
+    practice: bool = False
+
+
+class StartTake(Command, tag="start_take"):
+    take: Take = field(default_factory=Take)
+
+
+class StopTake(Command, tag="stop_take"):
+    pass
+
+
+class VideoFrame(Command, tag="video_frame"):
+    """A picture from the head camera, taken `age_s` ago."""
+
+    jpeg: Annotated[bytes, Meta(max_length=4 << 20)]
+    age_s: Delay = 0.0
+
+    def __post_init__(self) -> None:
+        if not self.jpeg.startswith(b"\xff\xd8"):
+            raise ValueError("jpeg is not a JPEG image")
+
+
+class PartReport(Command, tag="part_report"):
+    """A part's heartbeat. After 2 s without one the part counts as lost."""
+
+    part: Part
+    health: PartHealth
+
+
 AnyCommand = (
     Status
     | Claim
@@ -279,6 +499,22 @@ AnyCommand = (
     | RobotReport
     | Facing
     | Missing
+    | SetMode
+    | Hold
+    | Away
+    | Empty
+    | Address
+    | Look
+    | Queue
+    | Fill
+    | Retract
+    | Note
+    | NewVisitors
+    | Listening
+    | StartTake
+    | StopTake
+    | VideoFrame
+    | PartReport
 )
 
 
@@ -293,16 +529,24 @@ class Info(Struct):
     publish: str
     telemetry: str
     audio: str | None
+    controls: Controls = field(default_factory=Controls)
+    recording: Recording | None = None
 
 
 class Reply(Struct, omit_defaults=True):
-    """`t` is the audio time at which the command took effect; `id` is the trigger that `speak` made."""
+    """`t` is the audio time at which the command took effect; `id` is the trigger that `speak` made.
+
+    `received` is the audio time, finer than a frame, at which it arrived. `stored` is given for an
+    operator's command during a take: if it is false, `error` says why, though the command took effect.
+    """
 
     ok: bool
     t: float
     error: str | None = None
     id: int | None = None
     info: Info | None = None
+    received: float | None = None
+    stored: bool | None = None
 
 
 encode = msgspec.json.Encoder().encode

@@ -1,0 +1,1 @@
+"""The operator's web console, in a process of its own."""

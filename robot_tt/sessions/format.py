@@ -1,0 +1,90 @@
+"""What a session folder holds. docs/sessions.md is the prose form of this file.
+
+Times are seconds from the first sample of the take's audio. Apart from the header and the sizes in a WAV
+header, every file only grows, so that a crash can cost nothing but its end.
+"""
+
+import struct
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from firmware_bridge.speech.outline import Outline
+from robot_tt.clock import SAMPLE_RATE
+from robot_tt.protocol import AnyCommand, AnyEvent, Controls, Take
+
+VERSION = 1
+
+HEADER = "session.json"
+JOURNAL = "journal.jsonl"
+EDITS = "edits.jsonl"
+OVERVIEW = "overview.u8"
+ROBOT_AUDIO = "robot.wav"
+VIDEO = "video.mjpeg"
+VIDEO_INDEX = "video.csv"
+LOCK = ".lock"
+
+VIDEO_COLUMNS = b"t,offset,bytes,bearing\n"
+WAV_HEADER_BYTES = 44
+
+
+def audio_name(seat: int) -> str:
+    """A file is named for its seat, from 0, since a person's name may be no file name."""
+    return f"mic{seat + 1}.wav"
+
+
+def wav_header(data_bytes: int) -> bytes:
+    """For mono 16-bit PCM at the clock's rate."""
+    form = struct.pack("<HHIIHH", 1, 1, SAMPLE_RATE, 2 * SAMPLE_RATE, 2, 16)
+    return struct.pack("<4sI8sI16s4sI", b"RIFF", 36 + data_bytes, b"WAVEfmt ", 16, form, b"data", data_bytes)
+
+
+class Header(Struct, kw_only=True):
+    """`controls` and `turns_before` are the service's state as the take began, which a replay needs."""
+
+    version: int = VERSION
+    started: datetime
+    software: str
+    model: str
+    take: Take
+    configuration: dict[str, Any] = field(default_factory=dict)
+    script: Outline = field(default_factory=Outline)
+    controls: Controls = field(default_factory=Controls)
+    turns_before: int = 0
+
+
+class _Entry(Struct, tag_field="type"):
+    t: float
+
+
+class Input(_Entry, tag="input"):
+    """A command that took effect after the frame that ends at `t`."""
+
+    received: float
+    command: AnyCommand
+
+
+class Gap(_Entry, tag="gap"):
+    """From `t` until the next such entry, these people's audio was lost, and is stored as zeros."""
+
+    missing: list[str]
+
+
+class Onset(_Entry, tag="onset"):
+    """The robot's answer to trigger `id` was found in the microphones, beginning at `t`."""
+
+    id: int
+
+
+class End(_Entry, tag="end"):
+    """The take was ended in good order."""
+
+
+Entry = AnyEvent | Input | Gap | Onset | End
+decode_entry = msgspec.json.Decoder(Entry).decode
+
+
+def encode_header(header: Header) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(header)) + b"\n"

@@ -1,0 +1,134 @@
+"""A take's labels: as they were pressed, with any corrections laid over them."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from robot_tt import protocol
+from robot_tt.protocol import Kind, Mode
+from robot_tt.sessions.format import Entry, Input, Onset
+
+
+class Label(Struct, kw_only=True):
+    """`t` and `kind` are as corrected; the other fields never change.
+
+    `t` starts as `pressed`. A label that was added in review has no `pressed`. `onset` is when the robot
+    became audible: as found in the microphones, or else as estimated by the bridge.
+    """
+
+    id: int
+    t: float
+    kind: Kind
+    status: Literal["kept", "retracted", "deleted"] = "kept"
+    pressed: float | None = None
+    received: float | None = None
+    onset: float | None = None
+    onset_source: Literal["microphones", "estimated"] | None = None
+    pressed_kind: Kind | None = None
+    addressee: str | None = None
+    text: str | None = None
+    mode: Mode | None = None
+    via: str = "review"
+    error_s: float | None = None
+    listening_s: float | None = None
+
+
+class _Edit(Struct, tag_field="type", kw_only=True, forbid_unknown_fields=True):
+    when: datetime | None = None
+
+
+class Add(_Edit, tag="add"):
+    """`id` is chosen as the edit is stored."""
+
+    t: float
+    kind: Kind = "answer"
+    id: int = 0
+
+
+class Move(_Edit, tag="move"):
+    id: int
+    t: float
+
+
+class Mark(_Edit, tag="mark"):
+    id: int
+    kind: Kind
+
+
+class Delete(_Edit, tag="delete"):
+    id: int
+
+
+class Restore(_Edit, tag="restore"):
+    """Keep a label that was deleted or retracted."""
+
+    id: int
+
+
+class Undo(_Edit, tag="undo"):
+    pass
+
+
+class Redo(_Edit, tag="redo"):
+    pass
+
+
+Edit = Add | Move | Mark | Delete | Restore | Undo | Redo
+decode_edit = msgspec.json.Decoder(Edit).decode
+
+
+def as_pressed(entries: Iterable[Entry]) -> dict[int, Label]:
+    labels: dict[int, Label] = {}
+    reported: float | None = None
+    for entry in entries:
+        match entry:
+            case protocol.Label():
+                kept = {
+                    name: getattr(entry, name) for name in entry.__struct_fields__ if name not in ("t", "seq")
+                }
+                labels[entry.id] = Label(t=entry.pressed, pressed_kind=entry.kind, **kept)
+            case protocol.Retraction() if entry.id in labels:
+                labels[entry.id].status = "retracted"
+            case Input(command=protocol.RobotStarted()):
+                reported = entry.received
+            case protocol.RobotStart() if entry.id is not None and entry.id in labels:
+                label = labels[entry.id]
+                label.text = entry.text or label.text
+                if label.onset is None and reported is not None:
+                    label.onset, label.onset_source = reported, "estimated"
+            case Onset() if entry.id in labels:
+                labels[entry.id].onset, labels[entry.id].onset_source = entry.t, "microphones"
+    return labels
+
+
+def standing(edits: Iterable[Edit]) -> tuple[list[Edit], list[Edit]]:
+    """The edits that hold, and those that are undone and can be redone."""
+    done: list[Edit] = []
+    undone: list[Edit] = []
+    for edit in edits:
+        if isinstance(edit, Undo | Redo):
+            source, target = (done, undone) if isinstance(edit, Undo) else (undone, done)
+            if source:
+                target.append(source.pop())
+        else:
+            done.append(edit)
+            undone.clear()
+    return done, undone
+
+
+def corrected(entries: Iterable[Entry], edits: Iterable[Edit]) -> list[Label]:
+    labels = as_pressed(entries)
+    for edit in standing(edits)[0]:
+        match edit:
+            case Add():
+                labels[edit.id] = Label(id=edit.id, t=edit.t, kind=edit.kind)
+            case Move() if edit.id in labels:
+                labels[edit.id].t = edit.t
+            case Mark() if edit.id in labels:
+                labels[edit.id].kind = edit.kind
+            case Delete() | Restore() if edit.id in labels:
+                labels[edit.id].status = "deleted" if isinstance(edit, Delete) else "kept"
+    return sorted(labels.values(), key=lambda label: (label.t, label.id))

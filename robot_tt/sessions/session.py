@@ -1,0 +1,194 @@
+"""Read a session folder, however its take ended. Reading changes nothing in it."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
+
+import filelock
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from robot_tt import participants
+from robot_tt.clock import SAMPLE_RATE
+from robot_tt.errors import InputError, RefusedError
+from robot_tt.sessions import format
+from robot_tt.sessions.format import End, Entry, Header
+from robot_tt.sessions.labels import Edit, Label, corrected, decode_edit
+from robot_tt.sessions.timeline import Timeline, timeline
+
+Row = TypeVar("Row")
+State = Literal["complete", "recording", "interrupted"]
+
+_MAX_PROBLEMS = 20
+
+
+class Picture(NamedTuple):
+    """One frame of video: when it was taken, where it is in the file, and where the head was facing."""
+
+    t: float
+    offset: int
+    size: int
+    bearing: float | None
+
+
+class Session:
+    """Each part is read when first asked for. Damage that leaves the rest usable is listed in `problems`."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.header = _read_header(self.path)
+        self.names = [person.name for person in self.header.take.people]
+        self.audio_paths = [self.path / format.audio_name(seat) for seat in range(len(self.names))]
+        self.robot_path = self.path / format.ROBOT_AUDIO
+        self._problems: list[str] = []
+        lengths = {path: self._length(path) for path in (*self.audio_paths, self.robot_path)}
+        self.samples = max(lengths.values())
+        for path, length in lengths.items():
+            if 0 <= length < self.samples - SAMPLE_RATE:
+                self._problem(f"{path.name} ends early, at {length / SAMPLE_RATE:.1f} s")
+        self.samples = max(0, self.samples)
+        self.duration = self.samples / SAMPLE_RATE
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        if not (self.path / format.JOURNAL).is_file():
+            self._problem(f"{format.JOURNAL} is missing, and with it the labels and events")
+        return self._rows(format.JOURNAL, format.decode_entry)
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        return self._rows(format.EDITS, decode_edit)
+
+    @cached_property
+    def all_labels(self) -> list[Label]:
+        """In order of time, with those that were retracted or deleted."""
+        return corrected(self.entries, self.edits)
+
+    @property
+    def labels(self) -> list[Label]:
+        return [label for label in self.all_labels if label.status == "kept"]
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return timeline(self.header, self.entries, self.duration)
+
+    @cached_property
+    def pictures(self) -> list[Picture]:
+        video = self.path / format.VIDEO
+        stored = video.stat().st_size if video.is_file() else 0
+        rows = self._rows(format.VIDEO_INDEX, _picture)
+        return [row for row in rows if row and row.offset + row.size <= stored]
+
+    @property
+    def state(self) -> State:
+        if self.entries and isinstance(self.entries[-1], End):
+            return "complete"
+        try:
+            with contextlib.suppress(InputError), locked(self.path, 0.05):  # read-only: no recorder
+                pass
+        except RefusedError:
+            return "recording"
+        return "interrupted"
+
+    @property
+    def problems(self) -> list[str]:
+        _ = self.entries, self.edits
+        return self._problems
+
+    def audio(self, start: int, stop: int) -> NDArray[np.int16]:
+        """Samples `start` to `stop`: a column for each person, then the robot's voice as it was sent."""
+        block = np.zeros((max(0, min(stop, self.samples) - start), len(self.names) + 1), np.int16)
+        for column, path in enumerate((*self.audio_paths, self.robot_path)):
+            with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+                file.seek(format.WAV_HEADER_BYTES + 2 * start)
+                data = file.read(2 * len(block))
+                block[: len(data) // 2, column] = np.frombuffer(data, "<i2", len(data) // 2)
+        return block
+
+    def jpeg(self, picture: Picture) -> bytes:
+        with (self.path / format.VIDEO).open("rb") as file:
+            file.seek(picture.offset)
+            return file.read(picture.size)
+
+    def _length(self, path: Path) -> int:
+        """In samples, by the file's size: after a crash its header may be behind. -1 if it is missing."""
+        try:
+            with path.open("rb") as file:
+                head, size = file.read(format.WAV_HEADER_BYTES), os.fstat(file.fileno()).st_size
+        except FileNotFoundError:
+            self._problem(f"{path.name} is missing")
+            return -1
+        except OSError as error:
+            raise InputError(f"{path}: cannot read it ({error.strerror})") from None
+        if size >= format.WAV_HEADER_BYTES and head[8:40] != format.wav_header(0)[8:40]:
+            raise InputError(f"{path}: another program has rewritten it; put the original back")
+        return max(0, size - format.WAV_HEADER_BYTES) // 2
+
+    def _rows(self, name: str, decode: Callable[[bytes], Row]) -> list[Row]:
+        try:
+            lines = (self.path / name).read_bytes().split(b"\n")
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise InputError(f"{self.path / name}: cannot read it ({error.strerror})") from None
+        rows = []
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    rows.append(decode(line))
+            except (msgspec.DecodeError, ValueError, RecursionError) as error:
+                if number < len(lines):  # a last line with no end was being written, and never acknowledged
+                    self._problem(f"{name}, line {number}, is damaged and was passed over ({error})")
+        return rows
+
+    def _problem(self, text: str) -> None:
+        if len(self._problems) < _MAX_PROBLEMS:
+            self._problems.append(text)
+
+
+def lock_of(folder: Path) -> filelock.BaseFileLock:
+    """Held by whoever writes to the folder. The system frees it if they die."""
+    return filelock.FileLock(folder / format.LOCK, mode=0o600, thread_local=False)
+
+
+@contextlib.contextmanager
+def locked(folder: Path, patience_s: float = 1.0) -> Iterator[None]:
+    lock = lock_of(folder)
+    try:
+        lock.acquire(patience_s)
+    except filelock.Timeout:
+        raise RefusedError(f"{folder.name} is still being recorded: stop the take first") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write there ({error.strerror})") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _read_header(folder: Path) -> Header:
+    path = folder / format.HEADER
+    try:
+        fields = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict)
+        if isinstance(version := fields.get("version"), int) and version != format.VERSION:
+            raise ValueError(f"its version is {version}, and this reads {format.VERSION}; upgrade robot-tt")
+        header = msgspec.convert(fields, Header)
+        participants.checked(person.name for person in header.take.people)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{folder}: not a session; give a folder that holds {format.HEADER}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it ({error.strerror})") from None
+    except (msgspec.DecodeError, ValueError) as error:
+        raise InputError(f"{path}: cannot read it: {error}") from None
+    return header
+
+
+def _picture(line: bytes) -> Picture | None:
+    if line.strip() == format.VIDEO_COLUMNS.strip():
+        return None
+    t, offset, size, bearing = line.split(b",")
+    return Picture(float(t), int(offset), int(size), float(bearing) if bearing.strip() else None)
