@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
 
 from firmware_bridge.gaze import Gaze
 from firmware_bridge.mouth import Mouth
@@ -93,10 +92,7 @@ def _step(client: Client, turns: Turns, gaze: Gaze, robot: Robot) -> None:
 
 
 def _script(settings: BridgeSettings) -> list[script.ScriptLine]:
-    name = settings.robot.script
-    if name == "none":
-        return []
-    return script.read(script.builtin(settings.language) if name is None else Path(name).expanduser())
+    return script.load(settings.robot.script, settings.language).lines
 
 
 def _rehearse(

@@ -40,7 +40,9 @@ class Repertoire:
             self._seconds += clip.seconds(sound)
             if self._seconds > MAX_MINUTES * 60:
                 raise InputError(f"a script holds at most {MAX_MINUTES} minutes of sound: split it")
-        (self._initiatives if line.initiative else self._answers).append(Utterance(line.words, sound))
+        (self._initiatives if line.prompt.section == "lull" else self._answers).append(
+            Utterance(line.words, sound)
+        )
 
     def next(self, lull: bool) -> Utterance:
         """It stays the next until it is `said`."""

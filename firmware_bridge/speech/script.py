@@ -1,10 +1,15 @@
 """Read a script: a text file with one utterance a line. docs/scripts.md describes the format."""
 
+import difflib
 import re
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from firmware_bridge.settings import Language
+from firmware_bridge.speech.outline import SLOT, Outline, Prompt, Section, SlotTable
+from firmware_bridge.speech.slots import Slots
 from robot_tt.errors import InputError
 
 VERSION = 1
@@ -18,24 +23,54 @@ _CLIP = re.compile(
     re.IGNORECASE,
 )
 _HEADING = re.compile(r"[\[［](.*)[\]］]")
-_SECTIONS = {"answers": False, "lull": True}
+_HEADING_WORDS = re.compile(r"\s*([^\s:：]*)[\s:：]*(.*)")
+_KEYED = re.compile(r"(?:(?P<key>[a-zA-Zａ-ｚＡ-Ｚ])\s*[:：\t]|[-－])\s*(?P<rest>.*)")
 
 
 @dataclass(frozen=True)
 class ScriptLine:
-    """`words` is synthesised unless there is a `clip`. `place` is the file and line, for errors."""
+    """Its words are synthesised unless there is a `clip`. `place` is the file and line, for errors."""
 
-    words: str
+    prompt: Prompt
     clip: Path | None
-    initiative: bool
     place: str
+
+    @property
+    def words(self) -> str:
+        return self.prompt.words
+
+
+@dataclass(frozen=True)
+class Script:
+    """A line's number is its place in `lines`, from 1."""
+
+    lines: list[ScriptLine] = field(default_factory=list)
+    tables: list[SlotTable] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[ScriptLine]:
+        return iter(self.lines)
+
+    @property
+    def outline(self) -> Outline:
+        return Outline([line.prompt for line in self.lines], self.tables)
 
 
 def builtin(language: Language) -> Path:
     return Path(__file__).parent / "builtin" / f"{language}.txt"
 
 
-def read(path: Path) -> list[ScriptLine]:
+def load(name: str | None, language: Language) -> Script:
+    """`name` is as in `RobotSettings.script`."""
+    if name == "none":
+        return Script()
+    return read(builtin(language) if name is None else Path(name).expanduser())
+
+
+def outline(name: str | None, language: Language) -> Outline:
+    return load(name, language).outline
+
+
+def read(path: Path) -> Script:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -53,40 +88,93 @@ def read(path: Path) -> list[ScriptLine]:
     return parse(text, path)
 
 
-def parse(text: str, path: Path) -> list[ScriptLine]:
+def parse(text: str, path: Path) -> Script:
     """`path` is the script's own: clips are looked for from its folder."""
-    lines: list[ScriptLine] = []
-    initiative = False
+    reader = _Reader(path)
     for number, row in enumerate(map(str.strip, text.splitlines()), 1):
-        place = f"{path}, line {number}"
-        if not row or row.startswith(("#", "＃")):
-            continue
+        if row and not row.startswith(("#", "＃")):
+            reader.take(row, number)
+    return reader.finish()
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lines: list[ScriptLine] = []
+        self._slots = Slots()
+        self._section: Section | None = "answers"  # None in a table
+        self._title = ""
+        self._keys: dict[str, int] = {}
+        self._unmarked: list[ScriptLine] = []  # text in which braces can only be slots
+        # With no [keys] or [slot], braces are ordinary characters.
+        self._strict = False
+
+    def take(self, row: str, number: int) -> None:
+        place = f"{self._path}, line {number}"
         if len(row) > MAX_CHARACTERS:
             raise InputError(
                 f"{place}: it has over {MAX_CHARACTERS:,} characters; split it into several lines"
             )
         if heading := _HEADING.fullmatch(row):
-            initiative = _section(" ".join(heading[1].lower().split()), initiative, place)
-        elif len(lines) == MAX_LINES:
+            self._head(heading[1], place)
+        elif self._section is None:
+            self._slots.add_row(row, place)
+        elif len(self._lines) == MAX_LINES:
             raise InputError(f"{place}: a script holds at most {MAX_LINES:,} utterances; split it")
         else:
-            lines.append(ScriptLine(*_utterance(row, path.parent, place), initiative, place))
-    if all(line.initiative for line in lines):
-        raise InputError(f"{path}: the script has no answers; write one utterance a line, above any [lull]")
-    return lines
+            key, row = self._hotkey(row, number, place) if self._section == "keys" else (None, row)
+            words, clip = _utterance(row, self._path.parent, place)
+            self._lines.append(ScriptLine(Prompt(words, self._section, key, self._title), clip, place))
+            if clip is None and not row.startswith(">"):
+                self._unmarked.append(self._lines[-1])
 
+    def finish(self) -> Script:
+        tables = self._slots.finish()
+        if all(line.prompt.section == "lull" for line in self._lines):
+            raise InputError(
+                f"{self._path}: the script has no answers; write one utterance a line, above any heading"
+            )
+        for line in self._unmarked if self._strict else ():
+            self._slots.check(line.words, line.place)
+        for line in self._lines:
+            if line.clip and any(self._slots.has(name) for name in SLOT.findall(line.words)):
+                raise InputError(f"{line.place}: a clip cannot say a slot; write the line as text")
+        return Script(self._lines, tables)
 
-def _section(heading: str, initiative: bool, place: str) -> bool:
-    """Whether the lines after this heading are initiatives."""
-    if heading in _SECTIONS:
-        return _SECTIONS[heading]
-    if heading == f"version {VERSION}":
-        return initiative
-    if heading.startswith("version"):
-        raise InputError(
-            f"{place}: this robot-tt reads [version {VERSION}] scripts; upgrade it for [{heading}]"
-        )
-    raise InputError(f"{place}: [{heading}] is not [answers] or [lull]; to have it spoken, start it with >")
+    def _head(self, written: str, place: str) -> None:
+        heading = " ".join(written.lower().split())
+        words = _HEADING_WORDS.fullmatch(written)
+        assert words
+        if heading in ("answers", "lull"):
+            self._section, self._title = "lull" if heading == "lull" else "answers", ""
+        elif words[1].lower() == "keys":
+            self._section, self._title, self._strict = "keys", " ".join(words[2].split()), True
+        elif words[1].lower() == "slot":
+            self._slots.add_table(words[2], place)
+            self._section, self._strict = None, True
+        elif not heading.startswith("version"):
+            close = difflib.get_close_matches(words[1].lower(), ("answers", "lull", "keys", "slot"), 1)
+            advice = f"did you mean {close[0]}?" if close else "to have it spoken, start it with >"
+            raise InputError(f"{place}: [{heading}] is not [answers], [lull], [keys] or [slot]; {advice}")
+        elif heading != f"version {VERSION}":
+            raise InputError(
+                f"{place}: this robot-tt reads [version {VERSION}] scripts; upgrade it for [{heading}]"
+            )
+
+    def _hotkey(self, row: str, number: int, place: str) -> tuple[str | None, str]:
+        """The line's key, and the rest of it."""
+        keyed = _KEYED.fullmatch(row)
+        if not keyed:
+            raise InputError(
+                f"{place}: a line under [keys] starts with a letter and a colon, as in `q: Hello`, "
+                "or with - if it has no key"
+            )
+        if not keyed["key"]:
+            return None, keyed["rest"]
+        key = unicodedata.normalize("NFKC", keyed["key"]).lower()
+        if (first := self._keys.setdefault(key, number)) != number:
+            raise InputError(f"{place}: line {first} has the key {key} too; give one of them another")
+        return key, keyed["rest"]
 
 
 def _utterance(row: str, folder: Path, place: str) -> tuple[str, Path | None]:

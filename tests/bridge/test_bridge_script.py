@@ -13,6 +13,7 @@ from firmware_bridge.main import check
 from firmware_bridge.robots import urls
 from firmware_bridge.settings import BridgeSettings, RobotSettings
 from firmware_bridge.speech import clip, repertoire, script
+from firmware_bridge.speech.outline import Outline, Prompt, SlotTable, fill
 from robot_tt.errors import InputError
 
 ROOT = Path(__file__).parents[2]
@@ -40,11 +41,11 @@ def test_a_script_as_people_save_it(tmp_path, newline, encoding):
     ]
     path = tmp_path / "台本.txt"
     path.write_bytes(newline.join(rows).encode(encoding))
-    assert [(line.words, line.clip, line.initiative) for line in script.read(path)] == [
-        ("Hello, {you} # 1!", None, False),
-        ("こんにちは", tmp_path / "音声" / "挨拶.WAV", False),
-        ("my clip.mp3", tmp_path / "my clip.mp3", False),
-        ("#1 is in film.wav", None, True),
+    assert [(line.words, line.clip, line.prompt.section) for line in script.read(path)] == [
+        ("Hello, {you} # 1!", None, "answers"),
+        ("こんにちは", tmp_path / "音声" / "挨拶.WAV", "answers"),
+        ("my clip.mp3", tmp_path / "my clip.mp3", "answers"),
+        ("#1 is in film.wav", None, "lull"),
     ]
 
 
@@ -57,6 +58,23 @@ def test_a_script_as_people_save_it(tmp_path, newline, encoding):
         (b"", "no answers"),
         (b"[lull]\nHello", "no answers"),
         (b"Hello\n[lul]", r"line 2: \[lul\] is not"),
+        (b"Hello\n[slots a]", "did you mean slot"),
+        (b"[keys]\n[lull]\nHello", "no answers"),
+        (b"[keys]\nq: Yes\n[keys More]\nQ: No", "line 4: line 2 has the key q"),
+        (b"[keys]\n1: Yes", "line 2: a line under .* starts with a letter"),
+        (b"[keys]\nq:", "line 2: '' has no words"),
+        (b"[keys]\nq: {film}", "no slot {film}; add it"),
+        (b"{flim}\n[slot film]\nUp", "line 1: .*did you mean {film}"),
+        (b"See {film\n[slot film]\nUp", "line 1: a brace has no partner"),
+        (b"a.wav | {film}\n[slot film]\nUp", "a clip cannot say a slot"),
+        (b"Hi\n[slot film]\n[lull]\nHi", "line 2: the table has no rows"),
+        (b"Hi\n[slot]\nUp", "cannot name a slot"),
+        (b"Hi\n[slot film, year]\nUp, 2009", "cannot name a slot"),
+        (b"Hi\n[slot a | A]", "already a slot 'a'"),
+        (b"Hi\n[slot film | year]\nUp |", "line 3: this row needs .* and has 1"),
+        (b"Hi\n[slot film]\n" + b"a" * 201, "over 200 characters"),
+        (b"Hi\n[slot film]\n" + b"a\n" * 1001, "at most 1,000 rows"),
+        (b"Hi\n" + b"".join(b"[slot %d]\na\n" % n for n in range(21)), "at most 20 slots"),
         (b"[version 2]\nHello", "upgrade"),
         (b"Hello\n---", "line 2: '---' has no words"),
         (b"a" * 2001, "over 2,000 characters"),
@@ -80,10 +98,10 @@ def test_a_missing_script_or_a_folder_is_refused(tmp_path):
 
 
 @seeded
-@given(st.lists(st.sampled_from(["[", "]", "lull", ">", "#", "|", ".wav", '"', " ", "\n", "a", "あ", "\\"])))
+@given(st.lists(st.sampled_from([*'[]>#|" \naあ\\{}:-\t', "lull", ".wav", "[keys]\n", "[slot a]\n"])))
 def test_any_text_is_lines_or_a_one_line_error(parts):
     try:
-        lines = script.parse("".join(parts), Path("script.txt"))
+        lines = script.parse("".join(parts), Path("script.txt")).lines
     except InputError as error:
         assert str(error).startswith("script.txt") and "\n" not in str(error)
     else:
@@ -136,12 +154,46 @@ def test_too_much_sound_is_refused(tmp_path, monkeypatch):
 def test_the_built_in_lines_are_short_clips_with_initiatives(language):
     lines = script.read(script.builtin(language))
     assert all(0.5 < clip.seconds(clip.decode(line.clip, line.words)) < 2.5 for line in lines)
-    assert {line.initiative for line in lines} == {False, True}
+    assert {line.prompt.section for line in lines} == {"answers", "lull"}
 
 
 @pytest.mark.parametrize("name", ["script-en.txt", "script-ja.txt"])
 def test_the_examples_are_scripts(name):
-    assert {line.initiative for line in script.read(ROOT / "examples" / name)} == {False, True}
+    outline = script.outline(str(ROOT / "examples" / name), "en")
+    assert {prompt.section for prompt in outline.prompts} == {"answers", "lull", "keys"}
+    assert not any("{" in fill(prompt.words, outline.first_values()) for prompt in outline.prompts)
+
+
+def test_keys_and_slots_as_people_write_them():
+    rows = [
+        "［KEYS  About it ］",
+        "Ｑ：How about { Film }?",
+        "w\t> {film} is not {this}",
+        "- I: have no key",
+        "[slot Film\tYear  made]",
+        "film\tyear made",
+        "Up\t2009",
+        "[REC]\t｜ 2007",
+        "[keys]",
+        "e : yes.wav | Yes",
+        "[lull]",
+        "q: {year made}",
+    ]
+    assert script.parse("\n".join(rows), Path("script.txt")).outline == Outline(
+        [
+            Prompt("How about { Film }?", "keys", "q", "About it"),
+            Prompt("{film} is not {this}", "keys", "w", "About it"),
+            Prompt("I: have no key", "keys", None, "About it"),
+            Prompt("Yes", "keys", "e"),
+            Prompt("q: {year made}", "lull"),
+        ],
+        [SlotTable(["film", "year made"], [["Up", "2009"], ["[REC]", "2007"]])],
+    )
+
+
+def test_the_outline_of_no_script_and_of_the_built_in_one():
+    assert script.outline("none", "en") == Outline()
+    assert script.outline(None, "en").prompts[0] == Prompt("I see. Tell me more.")
 
 
 @pytest.mark.parametrize(
