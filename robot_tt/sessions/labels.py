@@ -94,11 +94,13 @@ def as_pressed(entries: Iterable[Entry]) -> dict[int, Label]:
                 labels[entry.id].status = "retracted"
             case Input(command=protocol.RobotStarted()):
                 reported = entry.received
-            case protocol.RobotStart() if entry.id is not None and entry.id in labels:
-                label = labels[entry.id]
-                label.text = entry.text or label.text
-                if label.onset is None and reported is not None:
-                    label.onset, label.onset_source = reported, "estimated"
+            case protocol.RobotStart():
+                if entry.id is not None and (label := labels.get(entry.id)):
+                    label.text = entry.text or label.text
+                    if label.onset is None:
+                        label.onset = entry.t if reported is None else reported
+                        label.onset_source = "estimated"
+                reported = None
             case Onset() if entry.id in labels:
                 labels[entry.id].onset, labels[entry.id].onset_source = entry.t, "microphones"
     return labels

@@ -40,7 +40,9 @@ class Session:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self.header = _read_header(self.path)
+        # For showing. A folder's name need not be valid text, and "." is no name.
+        self.name = self.path.resolve().name.encode(errors="replace").decode()
+        self.header = read_header(self.path)
         self.names = [person.name for person in self.header.take.people]
         self.audio_paths = [self.path / format.audio_name(seat) for seat in range(len(self.names))]
         self.robot_path = self.path / format.ROBOT_AUDIO
@@ -84,9 +86,16 @@ class Session:
         return [row for row in rows if row and row.offset + row.size <= stored]
 
     @property
+    def has_video(self) -> bool:
+        video = self.path / format.VIDEO
+        return video.is_file() and video.stat().st_size > 0
+
+    @property
     def state(self) -> State:
         if self.entries and isinstance(self.entries[-1], End):
             return "complete"
+        if not (self.path / format.LOCK).exists():  # trying the lock would make its file
+            return "interrupted"
         try:
             with contextlib.suppress(InputError), locked(self.path, 0.05):  # read-only: no recorder
                 pass
@@ -99,8 +108,15 @@ class Session:
         _ = self.entries, self.edits
         return self._problems
 
+    def forget_edits(self) -> None:
+        """Have the corrections read again, without the cost of the journal."""
+        for name in ("edits", "all_labels"):
+            vars(self).pop(name, None)
+
     def audio(self, start: int, stop: int) -> NDArray[np.int16]:
         """Samples `start` to `stop`: a column for each person, then the robot's voice as it was sent."""
+        if start < 0:
+            raise InputError(f"sample {start} is before the start of the audio: give 0 or more")
         block = np.zeros((max(0, min(stop, self.samples) - start), len(self.names) + 1), np.int16)
         for column, path in enumerate((*self.audio_paths, self.robot_path)):
             with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
@@ -130,7 +146,8 @@ class Session:
 
     def _rows(self, name: str, decode: Callable[[bytes], Row]) -> list[Row]:
         try:
-            lines = (self.path / name).read_bytes().split(b"\n")
+            with (self.path / name).open("rb") as file:
+                lines = file.readlines()
         except FileNotFoundError:
             return []
         except OSError as error:
@@ -138,15 +155,15 @@ class Session:
         rows = []
         for number, line in enumerate(lines, 1):
             try:
-                if line.strip():
+                if not line.isspace():
                     rows.append(decode(line))
             except (msgspec.DecodeError, ValueError, RecursionError) as error:
-                if number < len(lines):  # a last line with no end was being written, and never acknowledged
+                if line.endswith(b"\n"):  # a line with no end was being written, and never acknowledged
                     self._problem(f"{name}, line {number}, is damaged and was passed over ({error})")
         return rows
 
     def _problem(self, text: str) -> None:
-        if len(self._problems) < _MAX_PROBLEMS:
+        if len(self._problems) < _MAX_PROBLEMS and text not in self._problems:
             self._problems.append(text)
 
 
@@ -157,6 +174,8 @@ def lock_of(folder: Path) -> filelock.BaseFileLock:
 
 @contextlib.contextmanager
 def locked(folder: Path, patience_s: float = 1.0) -> Iterator[None]:
+    if not folder.is_dir():  # the lock would make it, bringing back a session that has been erased
+        raise InputError(f"{folder}: no such session; check the path")
     lock = lock_of(folder)
     try:
         lock.acquire(patience_s)
@@ -170,7 +189,7 @@ def locked(folder: Path, patience_s: float = 1.0) -> Iterator[None]:
         lock.release()
 
 
-def _read_header(folder: Path) -> Header:
+def read_header(folder: Path) -> Header:
     path = folder / format.HEADER
     try:
         fields = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict)
@@ -182,13 +201,13 @@ def _read_header(folder: Path) -> Header:
         raise InputError(f"{folder}: not a session; give a folder that holds {format.HEADER}") from None
     except OSError as error:
         raise InputError(f"{path}: cannot read it ({error.strerror})") from None
-    except (msgspec.DecodeError, ValueError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: cannot read it: {error}") from None
     return header
 
 
 def _picture(line: bytes) -> Picture | None:
-    if line.strip() == format.VIDEO_COLUMNS.strip():
+    if line.strip() == format.VIDEO_COLUMNS.strip() or not line.endswith(b"\n"):
         return None
     t, offset, size, bearing = line.split(b",")
     return Picture(float(t), int(offset), int(size), float(bearing) if bearing.strip() else None)

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from robot_tt import protocol
 from robot_tt.sessions.format import Entry, Gap, Header, Input
@@ -63,14 +63,22 @@ class _Track:
         self.spans: list[Span] = []
         self._duration = duration
         self._open: Span | None = None
+        self._begun = False
 
     def set(self, t: float, on: bool, text: str = "") -> None:
+        self._begun = True
         if on and self._open and self._open.text == text:
             return
         t = min(max(t, self.spans[-1].end if self.spans else 0.0), self._duration)
         if self._open and t > self._open.start:
             self.spans.append(Span(self._open.start, t, self._open.text))
         self._open = Span(t, t, text) if on else None
+
+    def end(self, t: float) -> None:
+        """An end that comes before any start is of something under way as the take began."""
+        if not self._begun:
+            self.set(0.0, True)
+        self.set(t, False)
 
     def closed(self) -> list[Span]:
         self.set(self._duration, False)
@@ -86,19 +94,20 @@ def timeline(header: Header, entries: Sequence[Entry], duration: float) -> Timel
     visits: list[float] = []
     head: list[HeadPose] = []
     delays: list[float] = []
-    for entry in [header.controls, *entries]:
+    for entry in [structs.replace(header.controls, t=0.0), *entries]:
         match entry:
-            case protocol.Health(robot=protocol.RobotHealth(bearing=float(bearing), angles=angles)):
-                if not head or (head[-1].bearing, head[-1].angles) != (bearing, angles):
-                    head.append(HeadPose(entry.t, bearing, angles))
+            case protocol.Health(robot=report) | Input(command=protocol.RobotReport(health=report)):
+                pose = report.bearing, report.angles
+                if report.bearing is not None and (not head or (head[-1].bearing, head[-1].angles) != pose):
+                    head.append(HeadPose(entry.t, report.bearing, report.angles))
             case protocol.SpeechStart() if entry.participant in speech:
                 speech[entry.participant].set(entry.onset, True)
             case protocol.SpeechEnd() if entry.participant in speech:
-                speech[entry.participant].set(entry.offset, False)
+                speech[entry.participant].end(entry.offset)
             case protocol.RobotStart():
                 robot.set(entry.t, True, entry.text or "")
             case protocol.RobotEnd():
-                robot.set(entry.t, False)
+                robot.end(entry.t)
             case protocol.Suggestion():
                 triggers.append(ModelTrigger(entry.t, "suggestion", entry.addressee, entry.obligation))
             case protocol.Trigger() if entry.cause != "wizard":

@@ -1,0 +1,61 @@
+"""A session in brief, for listings and for `robot-tt sessions show`."""
+
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from robot_tt.protocol import Take
+from robot_tt.sessions.session import Session, State
+
+
+class Summary(Struct):
+    """`label_count` counts the kept labels. `modes` are in the order of their first use."""
+
+    name: str
+    path: str
+    started: datetime
+    duration: float
+    state: State
+    take: Take
+    modes: list[str]
+    label_count: int
+    video: bool
+    model: str
+    listening_s: float | None
+    problems: list[str]
+
+
+def summary(session: Session) -> Summary:
+    header, timeline = session.header, session.timeline
+    return Summary(
+        name=session.name,
+        path=str(session.path.absolute()).encode(errors="replace").decode(),
+        started=header.started,
+        duration=session.duration,
+        state=session.state,
+        take=header.take,
+        modes=list(dict.fromkeys(span.text for span in timeline.modes)) or [header.controls.mode],
+        label_count=len(session.labels),
+        video=session.has_video,
+        model=header.model,
+        listening_s=timeline.listening_s,
+        problems=session.problems,
+    )
+
+
+def shown(session: Session) -> dict[str, Any]:
+    """Plain values, ready for JSON."""
+    timeline = session.timeline
+    fields: dict[str, Any] = msgspec.to_builtins(
+        msgspec.structs.asdict(summary(session))
+        | {
+            "labels": session.labels,
+            "discarded": [label for label in session.all_labels if label.status != "kept"],
+            "triggers": timeline.triggers,
+            "notes": timeline.notes,
+            "away": [{"start": span.start, "end": span.end} for span in timeline.away],
+        }
+    )
+    return fields
