@@ -1,30 +1,35 @@
 """Whom the robot looks at. Times are the service's, and are passed in, so nothing here waits."""
 
-from robot_tt.protocol import AnyEvent, BargeIn, Health, Prepare, SpeechEnd, SpeechStart, Trigger
+from robot_tt.protocol import AnyEvent, BargeIn, Controls, Health, Prepare, SpeechEnd, SpeechStart, Trigger
 
 SPREAD = 30.0  # degrees each side, for people with no configured seat
 END_LAG_S = 0.25  # from the real end of speech to its `speech_end`
 
 
 class Gaze:
-    """It follows the latest person to have talked for `dwell_s`, and the addressee of the robot's turn."""
+    """It follows the latest person to have talked for `dwell_s`, and the addressee of the robot's turn.
+
+    The operator's choice overrides both, and only that can turn it to an empty seat.
+    """
 
     def __init__(self, seats: dict[str, float], dwell_s: float) -> None:
         self._seats = seats
         self._dwell_s = dwell_s
         self._people: list[str] = []
         self._target: str | None = None
+        self._controls = Controls()
         self._onsets: dict[str, float] = {}  # of people who may yet prove to be only backchannelling
         self._talking: list[str] = []
 
     @property
     def bearing(self) -> float:
         """In degrees to the robot's left."""
-        if self._target in self._seats:
-            return self._seats[self._target]
-        if self._target not in self._people or len(self._people) == 1:
+        target = self._controls.gaze or self._target
+        if target in self._seats:
+            return self._seats[target]
+        if target not in self._people or len(self._people) == 1:
             return 0.0
-        return SPREAD * (1 - 2 * self._people.index(self._target) / (len(self._people) - 1))
+        return SPREAD * (1 - 2 * self._people.index(target) / (len(self._people) - 1))
 
     def due(self) -> float | None:
         """When `advance` next has something to decide."""
@@ -37,17 +42,30 @@ class Gaze:
             self._talking.append(self._target)
 
     def see(self, event: AnyEvent) -> None:
+        empty = self._controls.empty
         match event:
             case Health():
                 self._people = list(event.inputs)
-            case SpeechStart():
+            case SpeechStart() if event.participant not in empty:
                 self._onsets[event.participant] = event.onset
             case SpeechEnd():
                 self._end(event.participant, event.offset)
-            case BargeIn():
+            case BargeIn() if event.participant not in empty:
                 self._target = event.participant
-            case Prepare() | Trigger() if event.addressee is not None:
+            case Prepare() | Trigger() if event.addressee not in (None, *empty):
                 self._target = event.addressee
+
+    def obey(self, controls: Controls) -> None:
+        self._controls = controls
+        for person in controls.empty:
+            self._onsets.pop(person, None)
+        self._talking = [person for person in self._talking if person not in controls.empty]
+        if self._target in controls.empty:
+            self._target = self._talking[-1] if self._talking else None
+
+    def recentre(self) -> None:
+        self.forget_speech()
+        self._target = None
 
     def forget_speech(self) -> None:
         self._onsets.clear()

@@ -3,20 +3,24 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
+from itertools import takewhile
 
+from firmware_bridge.controls import ControlsFollower
 from firmware_bridge.gaze import Gaze
 from firmware_bridge.mouth import Mouth
 from firmware_bridge.reporter import Reporter
 from firmware_bridge.robots import urls
 from firmware_bridge.robots.base import Robot
 from firmware_bridge.settings import BridgeSettings
-from firmware_bridge.speech import script
-from firmware_bridge.speech.repertoire import Repertoire, blame
+from firmware_bridge.speech import recordings, script
+from firmware_bridge.speech.renderer import Renderer
+from firmware_bridge.speech.repertoire import Repertoire
 from firmware_bridge.speech.synthesiser import Synthesiser
 from firmware_bridge.turns import Turns
 from robot_tt.client import Client
 from robot_tt.errors import RobotTTError
+from robot_tt.protocol import Controls
 
 _SERVICE_TIMEOUT_S = 1.0
 _IDLE_WAIT_S = 0.25  # Windows delivers Ctrl+C only between waits
@@ -28,13 +32,7 @@ def check(settings: BridgeSettings) -> None:
     if urls.parse(settings.robot.url).kind == "none":
         return
     synthesiser = Synthesiser(settings.language, settings.robot.voice)
-    clips = Repertoire()
-    for line in _script(settings):
-        if line.clip:
-            clips.learn(line, synthesiser)
-        else:
-            with blame(line):
-                synthesiser.engine_for(line.words)
+    recordings.check(script.load(settings.robot.script, settings.language), synthesiser)
 
 
 def serve(
@@ -62,17 +60,32 @@ def serve(
         stack.callback(reporter.flush, _IDLE_WAIT_S)
         threads.append(stack.enter_context(_running("mouth", mouth.run, mouth.close)))
 
-        repertoire = _rehearse(settings, synthesiser, reporter, stop)
-        turns = Turns(mouth, synthesiser, repertoire, stop_on_barge_in=settings.robot.stop_on_barge_in)
+        # The fixed lines are rendered first, so that none of them ever waits for an engine.
+        lines = script.load(settings.robot.script, settings.language)
+        fixed = dict(takewhile(lambda _: not stop.is_set(), recordings.render(lines, synthesiser)))
+        renderer = Renderer(synthesiser)
+        threads.append(stack.enter_context(_running("renderer", renderer.run, renderer.close)))
+        repertoire = Repertoire(lines, fixed, renderer, reporter.upcoming)
+        reporter.script_loaded()
+        turns = Turns(mouth, repertoire, stop_on_barge_in=settings.robot.stop_on_barge_in)
         stack.callback(turns.close)
         gaze = Gaze(settings.seats, settings.robot.dwell_s)
+
+        def obey(controls: Controls, new_visitors: bool) -> None:
+            if new_visitors:
+                repertoire.restart()
+                gaze.recentre()
+            repertoire.obey(controls)
+            gaze.obey(controls)
+
+        follower = ControlsFollower(client, obey)
         while not stop.is_set():
-            _step(client, turns, gaze, robot)
+            _step(client, follower, turns, gaze, robot)
             if dead := [thread.name for thread in threads if not thread.is_alive()]:
                 raise RobotTTError(f"the bridge's {dead[0]} thread has failed: start the bridge again")
 
 
-def _step(client: Client, turns: Turns, gaze: Gaze, robot: Robot) -> None:
+def _step(client: Client, follower: ControlsFollower, turns: Turns, gaze: Gaze, robot: Robot) -> None:
     inbox = client.inbox
     restarts, missed, bearing = inbox.restarts, inbox.missed, gaze.bearing
     due = gaze.due()
@@ -80,37 +93,18 @@ def _step(client: Client, turns: Turns, gaze: Gaze, robot: Robot) -> None:
     event = client.receive(min(_IDLE_WAIT_S, max(wait_s, 0.001)))
     if inbox.restarts != restarts:
         turns.forget()  # a new service counts its ids afresh, and would take the robot's voice for a person's
+        follower.service_restarted()
     if (inbox.restarts, inbox.missed) != (restarts, missed):
         gaze.forget_speech()
+        follower.missed_events()
     if event:
+        follower.see(event)
         turns.see(event)
         gaze.see(event)
     # Going by the event's own time keeps a backchannel short when its events are read late.
     gaze.advance(event.t if event else inbox.audio_time(time.monotonic()))
     if gaze.bearing != bearing:
         robot.look(gaze.bearing)
-
-
-def _script(settings: BridgeSettings) -> list[script.ScriptLine]:
-    return script.load(settings.robot.script, settings.language).lines
-
-
-def _rehearse(
-    settings: BridgeSettings, synthesiser: Synthesiser, reporter: Reporter, stop: threading.Event
-) -> Repertoire | None:
-    """Render the script, so that no trigger waits for an engine."""
-    lines = _script(settings)
-    repertoire = Repertoire()
-    for line in lines:
-        if stop.is_set():
-            break
-        repertoire.learn(line, synthesiser)
-    if not lines:
-        # Every line will come live, so load the engine now. One that is missing matters only if text comes.
-        with suppress(RobotTTError):
-            synthesiser.render("1")
-    reporter.script_loaded()
-    return repertoire if lines else None
 
 
 @contextmanager

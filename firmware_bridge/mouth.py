@@ -3,8 +3,6 @@
 import logging
 import queue
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from firmware_bridge.reporter import Reporter
@@ -13,21 +11,21 @@ from firmware_bridge.speech import clip
 from firmware_bridge.speech.repertoire import Utterance
 from robot_tt.client import Client
 from robot_tt.errors import RobotTTError
-from robot_tt.protocol import Decline, RobotAudio, RobotEnded, RobotStarted
+from robot_tt.protocol import Claim, Decline, RobotAudio, RobotEnded, RobotStarted
 
 log = logging.getLogger(__name__)
 
 _FLUSH_S = 1.0
 _SHOWN_CHARACTERS = 80
+_REPORTED_CHARACTERS = 2_000  # the protocol's limit, which filled slots can pass
 
 
 @dataclass
 class Turn:
-    """A trigger and what to say on it. `said` is called if the line becomes audible."""
+    """A trigger and what to say on it."""
 
     id: int
-    utterance: Future[Utterance]
-    said: Callable[[Utterance], None]
+    utterance: Utterance
     stop: threading.Event = field(default_factory=threading.Event)
     audible: bool = False
 
@@ -46,12 +44,17 @@ class Mouth:
         """Say it as soon as it is rendered, in place of anything being said."""
         self.stop()
         self._latest = turn
-        turn.utterance.add_done_callback(lambda _: self._turns.put(turn))
+        turn.utterance.sound.add_done_callback(lambda _: self._turns.put(turn))
+
+    def hold(self, id: int) -> None:
+        """Keep a trigger from expiring while its line is rendered."""
+        self._reporter.tell(Claim(id))
 
     def stop(self, id: int | None = None) -> None:
         """Stop the line for trigger `id`, or any line."""
         if self._latest and id in (None, self._latest.id):
             self._latest.stop.set()
+            self._latest.utterance.sound.cancel()
 
     def close(self) -> None:
         self.stop()
@@ -70,7 +73,7 @@ class Mouth:
                     self._reporter.tell(Decline(turn.id))
 
     def _take(self, turn: Turn) -> None:
-        utterance = turn.utterance.result()
+        sound = turn.utterance.sound.result()
         # The end of the last line must reach the service first, or it would pass for the end of this one.
         if not self._robot.can_speak or not self._reporter.flush(_FLUSH_S):
             self._reporter.tell(Decline(turn.id))
@@ -80,15 +83,16 @@ class Mouth:
 
         def audible() -> None:
             turn.audible = True
-            turn.said(utterance)
-            self._reporter.tell(RobotStarted(turn.id))
-            words = " ".join(utterance.words.split())
-            self._reporter.doing(f'saying "{words[:_SHOWN_CHARACTERS]}"')
+            words = turn.utterance.words or ""
+            self._reporter.tell(RobotStarted(turn.id, words[:_REPORTED_CHARACTERS] or None))
+            turn.utterance.said()
+            shown = " ".join(words.split())[:_SHOWN_CHARACTERS] or "(audio)"
+            self._reporter.doing(f'saying "{shown}"')
 
         try:
-            self._client.send(RobotAudio(clip.to_pcm(utterance.clip), clip.RATE))
+            self._client.send(RobotAudio(clip.to_pcm(sound), clip.RATE))
             if not turn.stop.is_set():
-                self._robot.play(utterance.clip, audible, turn.stop)
+                self._robot.play(sound, audible, turn.stop)
         finally:
             self._reporter.tell(RobotEnded())
             self._reporter.doing(None)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from firmware_bridge.robots.base import Robot
 from robot_tt.client import Client
 from robot_tt.errors import NoServiceError, RefusedError
-from robot_tt.protocol import AnyCommand, RobotEnded, RobotHealth, RobotReport
+from robot_tt.protocol import AnyCommand, Kind, RobotEnded, RobotHealth, RobotReport
 
 HEARTBEAT_S = 0.5
 
@@ -21,6 +21,7 @@ class Reporter:
         self._robot = robot
         self._loading = True
         self._doing: str | None = None
+        self._upcoming: dict[Kind, int] = {}
         self._outbox: deque[AnyCommand] = deque()
         self._state = threading.Condition()
         self._changed = False
@@ -29,6 +30,10 @@ class Reporter:
 
     def script_loaded(self) -> None:
         self._loading = False
+        self._poke()
+
+    def upcoming(self, numbers: dict[Kind, int]) -> None:
+        self._upcoming = numbers
         self._poke()
 
     def doing(self, detail: str | None) -> None:
@@ -84,7 +89,7 @@ class Reporter:
                 self._state.notify_all()
 
     def _health(self) -> RobotHealth:
-        health, doing = self._robot.health, self._doing
+        health, doing = replace(self._robot.health, upcoming=self._upcoming), self._doing
         if health.state != "ready":
             return health
         if self._loading:

@@ -1,34 +1,29 @@
 """Decide, from the service's events, what the robot says on each trigger and when it stops."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 from firmware_bridge.mouth import Mouth, Turn
 from firmware_bridge.speech import clip
 from firmware_bridge.speech.repertoire import Repertoire, Utterance
-from firmware_bridge.speech.synthesiser import Synthesiser
 from robot_tt.protocol import AnyEvent, BargeIn, Cancel, Hush, Line, Prepare, Trigger
 
 
 class Turns:
-    """With no `repertoire` the robot says only the lines that it is sent."""
+    """Where the script has no line for a trigger, the robot waits to be sent one."""
 
-    def __init__(
-        self, mouth: Mouth, synthesiser: Synthesiser, repertoire: Repertoire | None, *, stop_on_barge_in: bool
-    ) -> None:
+    def __init__(self, mouth: Mouth, repertoire: Repertoire, *, stop_on_barge_in: bool) -> None:
         self._mouth = mouth
-        self._synthesiser = synthesiser
         self._repertoire = repertoire
         self._stop_on_barge_in = stop_on_barge_in
-        # Two threads, so that a clip never waits behind the synthesis of a line that was given up.
-        self._renderers = ThreadPoolExecutor(2, "render")
-        self._lines: dict[int, Future[Utterance]] = {}
+        self._decoder = ThreadPoolExecutor(1, "decode")
+        self._lines: dict[int, Utterance] = {}
         self._awaited: int | None = None  # a trigger whose line has not come yet
 
     def see(self, event: AnyEvent) -> None:
         match event:
             case Line():
                 self._drop(event.id)
-                self._lines[event.id] = self._renderers.submit(self._render, event)
+                self._lines[event.id] = self._render(event)
                 if event.id == self._awaited:
                     self._say_line(event.id)
             case Prepare():
@@ -57,28 +52,31 @@ class Turns:
 
     def close(self) -> None:
         self.forget()
-        self._renderers.shutdown(wait=False, cancel_futures=True)
+        self._decoder.shutdown(wait=False, cancel_futures=True)
 
     def _answer(self, trigger: Trigger) -> None:
         self._awaited = None
+        initiative = trigger.initiative or trigger.cause == "lull"
         if trigger.id in self._lines:
             self._say_line(trigger.id)
-        elif trigger.claimed or self._repertoire is None:
-            self._awaited = trigger.id
+        elif not trigger.claimed and (
+            line := self._repertoire.next("initiative" if initiative else "answer")
+        ):
+            if not line.sound.done():  # its slots have just changed
+                self._mouth.hold(trigger.id)
+            self._mouth.say(Turn(trigger.id, line))
         else:
-            ready: Future[Utterance] = Future()
-            ready.set_result(self._repertoire.next(lull=trigger.cause == "lull"))
-            self._mouth.say(Turn(trigger.id, ready, self._repertoire.said))
+            self._awaited = trigger.id
 
     def _say_line(self, id: int) -> None:
         self._awaited = None
-        self._mouth.say(Turn(id, self._lines.pop(id), lambda _: None))
+        self._mouth.say(Turn(id, self._lines.pop(id)))
 
     def _drop(self, id: int) -> None:
         if line := self._lines.pop(id, None):
-            line.cancel()
+            line.sound.cancel()
 
     def _render(self, line: Line) -> Utterance:
         if line.audio is not None:
-            return Utterance(line.text or "(audio)", clip.decode(line.audio, "the line's audio"))
-        return Utterance(line.text or "", self._synthesiser.render(line.text or ""))
+            return Utterance(line.text, self._decoder.submit(clip.decode, line.audio, "the line's audio"))
+        return self._repertoire.utterance(line.text or "", line.line)

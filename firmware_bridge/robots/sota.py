@@ -9,7 +9,7 @@ import msgspec
 
 from firmware_bridge.robots import sota_wire as wire
 from firmware_bridge.robots.base import Robot, RobotError
-from firmware_bridge.robots.sota_head import Angles, Head, bearing_of
+from firmware_bridge.robots.sota_head import LIMITS, Angles, Head, bearing_of
 from firmware_bridge.robots.sota_speech import Playback, Stream, StreamBusyError, play_wav
 from firmware_bridge.settings import RobotSettings
 from firmware_bridge.speech.clip import Clip
@@ -18,6 +18,7 @@ from robot_tt.protocol import RobotHealth
 log = logging.getLogger(__name__)
 
 POLL_S = 0.5
+MOVING_POLL_S = 0.1  # sessions store the angles, and the camera turns with the head
 _STREAM_RETRY_S = 2.0
 _SPEECH_FAULT_S = 5.0  # how long a failed line stays in the health report
 
@@ -72,6 +73,8 @@ class Sota(Robot):
                 self._head.follow(measured)
                 self._tend_speech()
                 self._report(self._assess(measured), can_speak=True)
+                if self._head.moving:
+                    return MOVING_POLL_S
         except OSError as error:
             self._lose(
                 f"cannot reach {self._name} ({_cause(error)}): "
@@ -110,7 +113,8 @@ class Sota(Robot):
             fault = f"{self._name} does not move its head: free it if it is held, or restart RobotController"
         elif time.monotonic() >= until:
             fault = ""
-        return RobotHealth("fault" if fault else "ready", fault, float(bearing_of(measured)))
+        angles = {axis: float(measured[axis]) for axis in LIMITS}
+        return RobotHealth("fault" if fault else "ready", fault, float(bearing_of(measured)), angles)
 
     def _lose(self, detail: str) -> None:
         self._report(RobotHealth("lost", detail), can_speak=False)

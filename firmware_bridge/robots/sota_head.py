@@ -48,6 +48,10 @@ class Head:
         # One miss proves nothing: a restart between two readings puts the robot in its initial pose.
         return self._misses >= 2
 
+    @property
+    def moving(self) -> bool:
+        return not self.stuck and time.monotonic() < self._settled_at
+
     def reset(self) -> None:
         self._sent, self._misses = None, 0
 

@@ -5,10 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from firmware_bridge.settings import Language
-from firmware_bridge.speech.outline import SLOT, Outline, Prompt, Section, SlotTable
+from firmware_bridge.speech.outline import SLOT, Outline, Prompt, Section, SlotTable, slot_name
 from firmware_bridge.speech.slots import Slots
 from robot_tt.errors import InputError
 
@@ -53,6 +54,18 @@ class Script:
     @property
     def outline(self) -> Outline:
         return Outline([line.prompt for line in self.lines], self.tables)
+
+    @cached_property
+    def values(self) -> dict[str, set[str]]:
+        """Every value that the tables give each slot."""
+        return {
+            name: {row[column] for row in table.rows}
+            for table in self.tables
+            for column, name in enumerate(table.names)
+        }
+
+    def slots_in(self, line: ScriptLine) -> list[str]:
+        return [name for name in map(slot_name, SLOT.findall(line.words)) if name in self.values]
 
 
 def builtin(language: Language) -> Path:
@@ -129,7 +142,7 @@ class _Reader:
                 self._unmarked.append(self._lines[-1])
 
     def finish(self) -> Script:
-        tables = self._slots.finish()
+        script = Script(self._lines, self._slots.finish())
         if all(line.prompt.section == "lull" for line in self._lines):
             raise InputError(
                 f"{self._path}: the script has no answers; write one utterance a line, above any heading"
@@ -137,9 +150,9 @@ class _Reader:
         for line in self._unmarked if self._strict else ():
             self._slots.check(line.words, line.place)
         for line in self._lines:
-            if line.clip and any(self._slots.has(name) for name in SLOT.findall(line.words)):
+            if line.clip and script.slots_in(line):
                 raise InputError(f"{line.place}: a clip cannot say a slot; write the line as text")
-        return Script(self._lines, tables)
+        return script
 
     def _head(self, written: str, place: str) -> None:
         heading = " ".join(written.lower().split())

@@ -22,9 +22,6 @@ class Slots:
         self._tables: list[tuple[SlotTable, str]] = []
         self._names: list[str] = []
 
-    def has(self, written: str) -> bool:
-        return slot_name(written) in self._names
-
     def add_table(self, heading: str, place: str) -> None:
         names = [slot_name(cell) for cell in _cells(heading)]
         for name in names:
@@ -64,7 +61,7 @@ class Slots:
         """Raises InputError unless every brace belongs to a known slot."""
         as_written = "to have it spoken as it is, start its words with >"
         for slot in SLOT.finditer(words):
-            if not self.has(slot[1]):
+            if slot_name(slot[1]) not in self._names:
                 close = difflib.get_close_matches(slot_name(slot[1]), self._names, 1)
                 advice = f"did you mean {{{close[0]}}}?" if close else f"add it to a [slot] or, {as_written}"
                 raise InputError(f"{place}: there is no slot {slot[0][:MAX_NAME]}; {advice}")

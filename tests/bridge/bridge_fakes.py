@@ -3,9 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import zmq
+from msgspec.structs import replace
 
 from firmware_bridge.settings import BridgeSettings, RobotSettings
 from firmware_bridge.speech import clip
@@ -45,6 +47,7 @@ class FakeService:
         self.publish, self.commands = sockets.address(self._publisher), sockets.address(self._replier)
         self.log: list[tuple[float, p.AnyCommand]] = []
         self.gone: set[int] = set()
+        self.controls = p.Controls()
         self.answering = True
         self.subscribed = False
         self._began = time.monotonic()
@@ -72,9 +75,17 @@ class FakeService:
             self._seq += 1
             self._publisher.send_multipart([event.type.encode(), p.encode(event)])
 
-    def trigger(self, id: int, addressee=None, cause="model", claimed=False, valid_s=30.0) -> None:
+    def trigger(self, id: int, addressee=None, cause="model", valid_s=30.0, **flags) -> None:
         self.emit(p.Prepare(id, 0.0, addressee, 1.0))
-        self.emit(p.Trigger(id, addressee, cause, 1.0, None, None, self.now() + valid_s, claimed))
+        self.emit(p.Trigger(id, addressee, cause, 1.0, None, None, self.now() + valid_s, **flags))
+
+    def set(self, missed=False, **changes) -> None:
+        """Change the controls. If `missed`, the event is lost on the way."""
+        self.controls = replace(self.controls, **changes)
+        if missed:
+            self._seq += 1
+        else:
+            self.emit(replace(self.controls))
 
     def got(self, *kinds: type) -> list:
         return [command for _, command in list(self.log) if isinstance(command, kinds)]
@@ -111,4 +122,24 @@ class FakeService:
                 command = p.decode_command(self._replier.recv())
                 self.log.append((time.monotonic(), command))
                 refused = isinstance(command, p.Claim) and command.id in self.gone
-                self._replier.send(p.encode(p.Reply(not refused, self.now(), "gone" if refused else None)))
+                reply = p.Reply(not refused, self.now(), "gone" if refused else None)
+                if isinstance(command, p.Status):
+                    reply.info = p.Info(1, "", self._seq, ["A", "B"], "", "", "", None, self.controls)
+                self._replier.send(p.encode(reply))
+
+
+def rebind(service: FakeService) -> FakeService | None:
+    """ZeroMQ frees a closed socket's port in the background."""
+    with suppress(RobotTTError):
+        return FakeService(service.publish, service.commands)
+    return None
+
+
+def answer(service: FakeService, id: int, **trigger) -> None:
+    ended = len(service.got(p.RobotEnded))
+    service.trigger(id, **trigger)
+    until(lambda: len(service.got(p.RobotEnded)) > ended)
+
+
+def lengths(sota) -> list[float]:
+    return [round(len(sound.pcm) / 2 / sound.rate, 2) for sound in sota.sounds]

@@ -7,18 +7,21 @@ clock.
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import numpy as np
-from bridge_fakes import FakeService, until
+from bridge_fakes import FakeService, tone, until
 
 from firmware_bridge.simulator import Flavour, Simulator
+from firmware_bridge.speech import clip
 from robot_tt import protocol as p
 
 TRIGGERS = 100
+LINE_S = 3
 IDLE_S = 10
 
 
@@ -40,14 +43,14 @@ def one_turn(service: FakeService, sota: Simulator, id: int) -> tuple[float, flo
     return sota.sounds[id].received - triggered, sota.sounds[id].end - interrupted
 
 
-def measure(flavour: Flavour) -> None:
+def measure(flavour: Flavour, script: Path) -> None:
     command = [sys.executable, "-m", "firmware_bridge"]
     with (
         closing(FakeService()) as service,
         Simulator(flavour=flavour) as sota,
         subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as bridge,
     ):
-        bridge.stdin.write(msgspec.json.encode(service.settings(sota.url)) + b"\n")
+        bridge.stdin.write(msgspec.json.encode(service.settings(sota.url, script=str(script))) + b"\n")
         service.wait_ready()
         milliseconds = 1000 * np.array([one_turn(service, sota, id) for id in range(TRIGGERS)])
         for name, values in zip(("trigger to first sound", "barge-in to stop"), milliseconds.T, strict=True):
@@ -58,5 +61,8 @@ def measure(flavour: Flavour) -> None:
 
 
 if __name__ == "__main__":
-    measure("streaming")
-    measure("classic")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "line.wav").write_bytes(clip.to_wav(tone(LINE_S)))
+        Path(folder, "script.txt").write_text("line.wav")
+        for flavour in ("streaming", "classic"):
+            measure(flavour, Path(folder, "script.txt"))

@@ -53,6 +53,21 @@ def test_speech_that_ends_just_past_the_dwell_counts():
     assert at(seated(), 0.8, p.SpeechStart("B", 0), p.SpeechEnd("B", 0.65)) == -30
 
 
+def test_the_operators_choice_holds_until_it_is_cleared_and_the_talk_is_followed_meanwhile():
+    gaze = seated()
+    gaze.obey(p.Controls(gaze="B", empty=["B"]))
+    assert at(gaze, 1, p.SpeechStart("A", 0), p.BargeIn("A"), p.Prepare(1, 0.3, "A", 1)) == -30
+    gaze.obey(p.Controls())
+    assert gaze.bearing == 30
+
+
+def test_the_head_leaves_an_empty_seat_and_does_not_return():
+    gaze = seated()
+    at(gaze, 1, p.SpeechStart("B", 0))
+    gaze.obey(p.Controls(empty=["B"]))
+    assert at(gaze, 9, p.SpeechStart("B", 2), p.BargeIn("B"), p.Prepare(1, 0.3, "B", 1)) == 0
+
+
 def test_a_trigger_with_no_addressee_leaves_the_head_where_it_is():
     gaze = seated()
     assert at(gaze, 0, p.BargeIn("B"), p.Trigger(1, None, "lull", 1, None, None, 1)) == -30

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from firmware_bridge.main import check
 from firmware_bridge.robots import urls
 from firmware_bridge.settings import BridgeSettings, RobotSettings
-from firmware_bridge.speech import clip, repertoire, script
+from firmware_bridge.speech import clip, recordings, script
 from firmware_bridge.speech.outline import Outline, Prompt, SlotTable, fill
 from robot_tt.errors import InputError
 
@@ -143,7 +143,7 @@ def test_a_bad_clip_is_refused_with_its_line(tmp_path, samples, rate, message):
 
 
 def test_too_much_sound_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(repertoire, "MAX_MINUTES", 1)
+    monkeypatch.setattr(recordings, "MAX_MINUTES", 1)
     (tmp_path / "a.wav").write_bytes(clip.to_wav(tone(25)))
     (tmp_path / "script.txt").write_text("a.wav\n" * 5)
     with pytest.raises(InputError, match="line 3: a script holds at most"):

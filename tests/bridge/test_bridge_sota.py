@@ -176,7 +176,7 @@ def test_an_audio_failure_in_mid_line_ends_it_and_the_next_line_is_said(service,
     assert "switch it off and on" in service.health.detail
     sota.loudspeaker.broken = False
     service.trigger(2)
-    until(lambda: p.RobotStarted(2) in service.got(p.RobotStarted))
+    until(lambda: p.RobotStarted(2, "One") in service.got(p.RobotStarted))
 
 
 def test_a_sender_that_stalls_sends_no_burst(sota):

@@ -1,28 +1,17 @@
 """The whole bridge, between a fake service and the simulator."""
 
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pytest
-from bridge_fakes import FakeService, tone, until
+from bridge_fakes import answer, lengths, rebind, tone, until
 
 from firmware_bridge.speech import clip
 from robot_tt import protocol as p
-from robot_tt.errors import RobotTTError
 
 both = pytest.mark.parametrize("sota", ["streaming", "classic"], indirect=True)
 LONG = clip.to_wav(tone(30))
 SHORT = clip.to_wav(tone(0.15))
-
-
-def lengths(sota):
-    return [round(len(sound.pcm) / 2 / sound.rate, 2) for sound in sota.sounds]
-
-
-def answer(service, id, **trigger):
-    ended = len(service.got(p.RobotEnded))
-    service.trigger(id, **trigger)
-    until(lambda: len(service.got(p.RobotEnded)) > ended)
 
 
 def start_long_line(service, id=1):
@@ -39,7 +28,7 @@ def test_a_trigger_is_claimed_referenced_spoken_and_reported(service, sota, brid
     assert service.got(p.Claim, p.RobotAudio, p.RobotStarted, p.RobotEnded, p.Decline) == [
         p.Claim(7),
         p.RobotAudio(pcm, clip.RATE),
-        p.RobotStarted(7),
+        p.RobotStarted(7, "One"),
         p.RobotEnded(),
     ]
     (sound,) = sota.sounds
@@ -97,7 +86,7 @@ def test_with_no_script_only_an_integrators_text_is_said_and_none_of_it_is_kept(
     service.emit(p.Line(2, text="Good evening."))
     until(lambda: service.health.detail == 'saying "Good evening."')
     until(lambda: service.got(p.RobotEnded) and not service.health.detail)
-    assert service.got(p.RobotStarted) == [p.RobotStarted(2)]
+    assert service.got(p.RobotStarted) == [p.RobotStarted(2, "Good evening.")]
     assert 0.4 < lengths(sota)[0] < 2
     assert not cache.exists()
 
@@ -174,12 +163,6 @@ def test_none_leaves_the_service_to_another_robot(service, bridge):
     service.trigger(1)
     time.sleep(0.3)
     assert service.log == []
-
-
-def rebind(service):
-    """ZeroMQ frees a closed socket's port in the background."""
-    with suppress(RobotTTError):
-        return FakeService(service.publish, service.commands)
 
 
 def test_the_service_may_start_later(service, sota, bridge):
