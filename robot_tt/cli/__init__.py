@@ -18,6 +18,9 @@ _COMMANDS = {
     "listen": "print the events of a running service",
     "watch": "show a running service's live view",
     "send": "send a running service one command",
+    "review": "browse, play and correct recorded sessions in a browser",
+    "sessions": "show, list, describe or erase recorded sessions",
+    "export": "write sessions for ELAN, Praat, Audacity, Lhotse or a spreadsheet",
     "bridge": "run the bridge alone, perhaps on another computer",
     "simulator": "run a simulated Sota",
 }
@@ -59,12 +62,14 @@ def main(argv: list[str] | None = None) -> int:
         else:
             parser.print_help()
     except RobotTTError as error:
-        print(f"robot-tt: {error}", file=sys.stderr)
+        from robot_tt.cli.printing import harmless
+
+        print(harmless(f"robot-tt: {error}"), file=sys.stderr)
         return 1
     except BrokenPipeError:
         # The reader has gone, as `head` does. This stops Python from failing again as it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
-        # A live command is meant to be ended so; a replay that is cut short has failed.
-        return 130 if words[:1] == ["replay"] else 0
+        # A live command is meant to be ended so; any other that is cut short has failed.
+        return 130 if words[:1] in (["replay"], ["sessions"], ["export"]) else 0
     return 0

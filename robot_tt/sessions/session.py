@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from robot_tt import participants
 from robot_tt.clock import SAMPLE_RATE
 from robot_tt.errors import InputError, RefusedError
+from robot_tt.protocol import Participant
 from robot_tt.sessions import format
 from robot_tt.sessions.format import End, Entry, Header
 from robot_tt.sessions.labels import Edit, Label, corrected, decode_edit
-from robot_tt.sessions.timeline import Timeline, timeline
+from robot_tt.sessions.timeline import Span, Timeline, timeline
 
 Row = TypeVar("Row")
 State = Literal["complete", "recording", "interrupted"]
@@ -84,6 +85,12 @@ class Session:
         stored = video.stat().st_size if video.is_file() else 0
         rows = self._rows(format.VIDEO_INDEX, _picture)
         return [row for row in rows if row and row.offset + row.size <= stored]
+
+    @property
+    def present(self) -> list[Participant]:
+        """Everyone but the seats that were empty from start to end."""
+        whole = [Span(0.0, self.duration)]
+        return [person for person in self.header.take.people if self.timeline.empty[person.name] != whole]
 
     @property
     def has_video(self) -> bool:

@@ -1,0 +1,88 @@
+"""One session as an export sees it: its name there, its annotations, and where its media will be."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from robot_tt.sessions import format
+from robot_tt.sessions.exports.naming import distinct, word
+from robot_tt.sessions.exports.tiers import Placed, Tier, Time, placed, tiers
+from robot_tt.sessions.session import Session
+
+# Each file's name, and what writes it to a given path.
+Files = Iterable[tuple[str, Callable[[Path], object]]]
+
+
+class Sound(NamedTuple):
+    """`link` is how annotations refer to it. If `copy` is set, the export holds it under that name."""
+
+    source: Path
+    link: Path
+    copy: str | None
+
+
+class Subject(NamedTuple):
+    """`speakers` and `sounds` have one for each person, then the robot. `labels` has the discarded too."""
+
+    session: Session
+    name: str
+    speakers: list[str]
+    labels: list[Placed]
+    tiers: list[Tier]
+    sounds: list[Sound]
+    video: str | None
+    out: Path
+
+
+def subjects(sessions: Sequence[Session], out: Path, time: Time, media: bool) -> list[Subject]:
+    by_path = {session.path.resolve(): session for session in sessions}
+    counts = Counter(word(path.name).casefold() for path in by_path)
+    names = distinct(
+        word(path.name if counts[word(path.name).casefold()] == 1 else f"{path.parent.name[:32]}_{path.name}")
+        for path in by_path
+    )
+    everyone = []
+    for name, session in zip(names, by_path.values(), strict=True):
+        robot, *people = distinct(["robot", *map(word, session.names)])
+        labels = placed(session.all_labels, time)
+        sources = *session.audio_paths, session.robot_path
+        everyone.append(
+            Subject(
+                session,
+                name,
+                [*people, robot],
+                labels,
+                tiers(session, labels),
+                [_sound(source, session.samples, f"{name}.{source.name}", out, media) for source in sources],
+                f"{name}.mp4" if media and may_show(session) and session.pictures else None,
+                out,
+            )
+        )
+    return everyone
+
+
+def may_show(session: Session) -> bool:
+    """Video stays behind once anyone in it has said no, even if it has not been erased yet."""
+    return all(person.video_consent is not False for person in session.present)
+
+
+def text_file(lines: Iterable[str]) -> Callable[[Path], object]:
+    return lambda path: path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+
+
+def _sound(source: Path, samples: int, copy: str, out: Path, media: bool) -> Sound:
+    """Other programs trust a WAV header, so a file that a crash left out of step is linked by a copy."""
+    if media:
+        return Sound(source, Path(copy), copy)
+    link = source.resolve()
+    if _is_whole(source, samples) and str(link).isprintable():
+        return Sound(source, link, None)
+    return Sound(source, out / copy, copy)
+
+
+def _is_whole(path: Path, samples: int) -> bool:
+    if not path.is_file() or path.stat().st_size != format.WAV_HEADER_BYTES + 2 * samples:
+        return False
+    with path.open("rb") as file:
+        return file.read(format.WAV_HEADER_BYTES) == format.wav_header(2 * samples)
