@@ -48,6 +48,7 @@ class FakeService:
         self.log: list[tuple[float, p.AnyCommand]] = []
         self.gone: set[int] = set()
         self.controls = p.Controls()
+        self.disk_error: str | None = None
         self.answering = True
         self.subscribed = False
         self._began = time.monotonic()
@@ -123,6 +124,9 @@ class FakeService:
                 self.log.append((time.monotonic(), command))
                 refused = isinstance(command, p.Claim) and command.id in self.gone
                 reply = p.Reply(not refused, self.now(), "gone" if refused else None)
+                reply.received = self.now()
+                if isinstance(command, p.Note) and self.disk_error:
+                    reply.stored, reply.error = False, self.disk_error
                 if isinstance(command, p.Status):
                     reply.info = p.Info(1, "", self._seq, ["A", "B"], "", "", "", None, self.controls)
                 self._replier.send(p.encode(reply))

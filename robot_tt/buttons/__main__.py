@@ -1,0 +1,11 @@
+"""The buttons as a child process. `part.run` says how it is started."""
+
+import contextlib
+import sys
+
+with contextlib.suppress(KeyboardInterrupt):
+    from robot_tt.buttons.main import serve
+    from robot_tt.buttons.settings import ButtonSettings
+    from robot_tt.camera import part
+
+    sys.exit(part.run("buttons", ButtonSettings, serve))
