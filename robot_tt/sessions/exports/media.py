@@ -74,7 +74,8 @@ def _write_mp4(session: Session, path: Path) -> None:
                 shown, image = index, decoded(index)
                 if image is not None and image.shape != black.shape:
                     image = cv2.resize(image, (width, height))
-            writer.write(black if image is None else image)
+            if writer.write(black if image is None else image) is False:  # OpenCV 4 gives None
+                break
     finally:
         writer.release()
     reader = cv2.VideoCapture(str(path))  # the writer raises nothing, even on a full disk
