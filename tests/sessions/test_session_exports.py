@@ -235,6 +235,10 @@ def test_audio_that_a_crash_left_out_of_step_is_linked_by_a_mended_copy(tmp_path
     assert [path.name for path in files if path.suffix == ".wav"] == ["take.mic1.wav", "take.mic2.wav"]
     heard = manifests(tmp_path / "out")[0]["take"].load_audio()
     assert np.array_equal(heard.T * 32768, session.audio(0, 80_000)) and contents(folder) == before
+    files = export([session], ["elan", "lhotse"], tmp_path / "temporary", movable=True)
+    assert not any(b"temporary" in path.read_bytes() for path in files)
+    urls = [link["MEDIA_URL"] for link in links(files[0])]
+    assert urls == ["file:./take.mic1.wav", "file:./take.mic2.wav", f"file://{session.robot_path}"]
 
 
 def test_an_export_with_media_is_private_and_can_be_moved(tmp_path, monkeypatch):

@@ -45,12 +45,14 @@ def export(
     *,
     time: Time = "press",
     media: bool = False,
+    movable: bool = False,
     overwrite: bool = False,
 ) -> list[Path]:
     """Write the files into `out`, and return them. If any cannot be made, `out` gains none.
 
-    With `media`, nothing refers to anything outside `out`, so it can be moved. A file that is there
-    already and differs may be someone's work, and is replaced only with `overwrite`.
+    With `media`, nothing refers to anything outside `out`. With that or `movable`, nothing depends on
+    where `out` is. A file that is there already and differs may be someone's work, and is replaced only
+    with `overwrite`.
     """
     chosen = _chosen(formats)
     if time not in TIMES:
@@ -63,7 +65,7 @@ def export(
     if inside := next(filter(library.is_session, [real, *real.parents]), None):
         raise InputError(f"{out} is in the session {inside}, which must stay as recorded: export elsewhere")
     try:
-        everyone = subjects(sessions, real, time, media)
+        everyone = subjects(sessions, Path() if media or movable else real, time, media)
         files = [file for name in chosen for file in _WRITERS[name](everyone)]
         if media or _LINK_TO_MEDIA.intersection(chosen):  # last, so that a refusal comes before the slow part
             files += media_files(everyone)

@@ -1,5 +1,6 @@
 """ELAN's annotation format, EAF 3.0."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from functools import partial
@@ -54,10 +55,10 @@ def _write(subject: Subject, path: Path) -> None:
 
 def _link(header: Element, link: Path, mime_type: str, out: Path) -> None:
     """ELAN's URLs are paths with no percent-escapes. It tries the relative one if the other fails."""
-    try:
-        relative = Path(os.path.relpath(out / link, out)).as_posix()
-    except ValueError:  # on another of Windows's drives
-        relative = link.name
+    relative = link.name
+    if out.is_absolute():
+        with contextlib.suppress(ValueError):  # on another of Windows's drives
+            relative = Path(os.path.relpath(link, out)).as_posix()
     relative = relative if relative.startswith("../") else f"./{relative}"
     whole = f"file:///{link.as_posix().removeprefix('/')}" if link.is_absolute() else f"file:{relative}"
     SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=whole, MIME_TYPE=mime_type, RELATIVE_MEDIA_URL=relative)

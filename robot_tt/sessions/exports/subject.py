@@ -23,7 +23,10 @@ class Sound(NamedTuple):
 
 
 class Subject(NamedTuple):
-    """`speakers` and `sounds` have one for each person, then the robot. `labels` has the discarded too."""
+    """`speakers` and `sounds` have one for each person, then the robot. `labels` has the discarded too.
+
+    `out` is the export's folder, or "." if that will be moved.
+    """
 
     session: Session
     name: str
@@ -73,10 +76,8 @@ def text_file(lines: Iterable[str]) -> Callable[[Path], object]:
 
 def _sound(source: Path, samples: int, copy: str, out: Path, media: bool) -> Sound:
     """Other programs trust a WAV header, so a file that a crash left out of step is linked by a copy."""
-    if media:
-        return Sound(source, Path(copy), copy)
     link = source.resolve()
-    if _is_whole(source, samples) and str(link).isprintable():
+    if not media and _is_whole(source, samples) and str(link).isprintable():
         return Sound(source, link, None)
     return Sound(source, out / copy, copy)
 
