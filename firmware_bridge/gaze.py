@@ -6,6 +6,15 @@ SPREAD = 30.0  # degrees each side, for people with no configured seat
 END_LAG_S = 0.25  # from the real end of speech to its `speech_end`
 
 
+def seat_bearing(person: str | None, people: list[str], seats: dict[str, float]) -> float:
+    """In degrees to the robot's left. Those of `people` who have no seat are spread evenly."""
+    if person in seats:
+        return seats[person]
+    if person not in people or len(people) == 1:
+        return 0.0
+    return SPREAD * (1 - 2 * people.index(person) / (len(people) - 1))
+
+
 class Gaze:
     """It follows the latest person to have talked for `dwell_s`, and the addressee of the robot's turn.
 
@@ -23,13 +32,7 @@ class Gaze:
 
     @property
     def bearing(self) -> float:
-        """In degrees to the robot's left."""
-        target = self._controls.gaze or self._target
-        if target in self._seats:
-            return self._seats[target]
-        if target not in self._people or len(self._people) == 1:
-            return 0.0
-        return SPREAD * (1 - 2 * self._people.index(target) / (len(self._people) - 1))
+        return seat_bearing(self._controls.gaze or self._target, self._people, self._seats)
 
     def due(self) -> float | None:
         """When `advance` next has something to decide."""
