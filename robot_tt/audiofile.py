@@ -11,6 +11,11 @@ from robot_tt.errors import InputError
 from robot_tt.protocol import MAX_RATE, MIN_RATE
 
 
+def to_pcm(samples: NDArray[np.float32]) -> NDArray[np.int16]:
+    """The engine hears 16 bits in a live run and a replay alike, so a recording holds all that it heard."""
+    return (samples * 32_768).round().clip(-32_768, 32_767).astype(np.int16)
+
+
 class AudioFile:
     """A WAV, FLAC, Ogg, Opus or MP3 file, read in blocks so that its length costs no memory."""
 

@@ -53,6 +53,12 @@ class ConsoleSettings(Struct, forbid_unknown_fields=True):
 class RecordingSettings(Struct, forbid_unknown_fields=True):
     folder: str | None = None
 
+    @property
+    def path(self) -> Path:
+        from robot_tt.sessions.library import default_folder
+
+        return Path(os.path.expanduser(self.folder)).absolute() if self.folder else default_folder()  # noqa: PTH111
+
 
 class Config(Struct, forbid_unknown_fields=True):
     version: int = FORMAT
@@ -68,10 +74,13 @@ class Config(Struct, forbid_unknown_fields=True):
     camera: CameraSettings = field(default_factory=CameraSettings)
     buttons: ButtonSettings = field(default_factory=ButtonSettings)
 
+    @property
+    def seats(self) -> dict[str, float]:
+        return {person.name: person.bearing for person in self.people if person.bearing is not None}
+
     def for_bridge(self, publish: str, commands: str) -> BridgeSettings:
-        seats = {person.name: person.bearing for person in self.people if person.bearing is not None}
         return BridgeSettings(
-            robot=self.robot, language=self.language, seats=seats, publish=publish, commands=commands
+            robot=self.robot, language=self.language, seats=self.seats, publish=publish, commands=commands
         )
 
 

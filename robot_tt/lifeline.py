@@ -2,6 +2,8 @@
 
 import os
 import signal
+import socket
+import sys
 import threading
 from pathlib import Path
 
@@ -24,3 +26,11 @@ def follow_parent() -> tuple[bytes, threading.Event]:
 
     threading.Thread(target=wait, name="lifeline", daemon=True).start()
     return greeting, gone
+
+
+def shared_socket(greeting: bytes) -> tuple[socket.socket, bytes]:
+    """The listener that the parent shared, and the rest of the greeting."""
+    handle, _, rest = greeting.partition(b" ")
+    if sys.platform == "win32":
+        return socket.fromshare(bytes.fromhex(handle.decode())), rest
+    return socket.socket(fileno=int(handle)), rest

@@ -258,7 +258,10 @@ EVENT_TYPES: tuple[str, ...] = tuple(kind.__struct_config__.tag for kind in get_
 
 
 class Telemetry(Struct, tag_field="type", tag="frame"):
-    """One 50 ms frame, on the telemetry socket: the paper's u, alpha' and y, and each person's state."""
+    """One 50 ms frame, on the telemetry socket: the paper's u, alpha' and y, and each person's state.
+
+    While the expectation rises towards a trigger, `eta` is the seconds that it still needs.
+    """
 
     t: float
     u: float
@@ -268,6 +271,7 @@ class Telemetry(Struct, tag_field="type", tag="frame"):
     obligation: float
     speech: dict[str, float]
     level_db: dict[str, float]
+    eta: float | None = None
 
 
 class AudioHeader(Struct):

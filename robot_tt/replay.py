@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from robot_tt import participants
-from robot_tt.audiofile import AudioFile
+from robot_tt.audiofile import AudioFile, to_pcm
 from robot_tt.clock import FRAME_SAMPLES
 from robot_tt.errors import InputError
 from robot_tt.features.resample import Resampler
@@ -40,7 +40,7 @@ def replay(paths: Sequence[Path], names: Sequence[str] | None, timing: TimingSet
         for file, block in zip(files, blocks, strict=True):
             samples[: len(block), column : column + file.channels] = block
             column += file.channels
-        yield from taker.push(samples)
+        yield from taker.push(to_pcm(samples))
 
 
 def _resampled(file: AudioFile) -> Iterator[NDArray[np.float32]]:

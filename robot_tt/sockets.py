@@ -1,20 +1,22 @@
 """ZeroMQ sockets, opened the same way everywhere and with errors that say what to do."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import zmq
 
 from robot_tt.errors import InputError, RobotTTError
 from robot_tt.protocol import MAX_COMMAND_BYTES
 
-AnySocket = TypeVar("AnySocket", bound=zmq.Socket[bytes])
+AnySocket = TypeVar("AnySocket", bound=zmq.Socket[Any])
 
 
-def bind(kind: int, endpoint: str, purpose: str, queued: int = 1_000) -> zmq.Socket[bytes]:
-    """Listen on `endpoint`. `purpose` names the socket in errors; `queued` limits messages for each peer."""
+def bind(
+    kind: int, endpoint: str, purpose: str, unread: int = 1_000, unsent: int = 1_000
+) -> zmq.Socket[bytes]:
+    """Listen on `endpoint`. `purpose` names the socket in errors; the numbers limit each peer's messages."""
     socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
     socket.linger = 0
-    socket.hwm = queued
+    socket.rcvhwm, socket.sndhwm = unread, unsent
     socket.maxmsgsize = MAX_COMMAND_BYTES
     # Naming a domain turns off ZMTP 1.0, whose loose framing lets a web page's POST pass for a message.
     socket.zap_domain = b"robot-tt"

@@ -14,8 +14,10 @@ MAX_WIDTH = 640
 SILENCE_S = 2.0  # with no picture for this long, a source is lost
 
 _USUAL_FPS = 25.0
-# FFmpeg would study a stream for seconds before its first picture, and hold pictures back to reorder them.
-_STREAM_OPTIONS = "analyzeduration;1|fpsprobesize;0|flags;low_delay"
+_MAX_FAILED_READS = 300
+# FFmpeg would count pictures to learn their rate, and hold some back to reorder them. Its `analyzeduration`
+# must stay long: if that ends before a running stream's next key frame, OpenCV never learns the size.
+_STREAM_OPTIONS = "fpsprobesize;0|flags;low_delay"
 
 
 def pictures(settings: CameraSettings) -> Iterator[MatLike]:
@@ -26,8 +28,8 @@ def pictures(settings: CameraSettings) -> Iterator[MatLike]:
         is_file = settings.file is not None and settings.device is None
         period_s = 1 / (fps if 1 <= fps <= 240 else _USUAL_FPS) if is_file else 0.0
         due = time.monotonic()
-        while (read := capture.read())[0]:
-            yield read[1]
+        while (image := _read(capture)) is not None:
+            yield image
             due = max(due + period_s, time.monotonic() - period_s)
             time.sleep(max(0.0, due - time.monotonic()))
     finally:
@@ -44,6 +46,18 @@ def advice(settings: CameraSettings) -> str:
     if settings.file is not None:
         return f"cannot play {Path(settings.file).name}: check that it is a video, or convert it to MP4"
     return "no picture from the camera's URL: start its sender, and check the address and any password"
+
+
+def _read(capture: cv2.VideoCapture) -> MatLike | None:
+    """A read fails alike at the end, on a damaged picture, and before a joined stream's first key frame."""
+    deadline = time.monotonic() + SILENCE_S
+    for _ in range(_MAX_FAILED_READS):
+        decoded, image = capture.read()
+        if decoded:
+            return image
+        if time.monotonic() >= deadline:
+            break
+    return None
 
 
 def _open(settings: CameraSettings) -> cv2.VideoCapture:

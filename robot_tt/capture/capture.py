@@ -30,12 +30,14 @@ _FIRST_AUDIO_S = 1.0
 class Block:
     """One frame: (800, people) at 16 kHz, with zeros for the `missing`.
 
-    `arrived` is the `time.monotonic()` at which its last sample reached us.
+    `arrived` is the `time.monotonic()` at which its last sample reached us. `ended` is the
+    `time.perf_counter()` at which that sample was in the air, which ties other clocks to the audio's.
     """
 
     samples: Samples
     missing: tuple[str, ...]
     arrived: float
+    ended: float
 
 
 class _Feed(NamedTuple):
@@ -142,7 +144,14 @@ class Capture:
             self._lost_frames[person] += 1
         arrived_s = max((part.arrived_s for part in parts.values() if part), default=frame_end_s(frame))
         age_s = max(0, now() - arrived_s)
-        return Block(samples, tuple(self._names[person] for person in missing), time.monotonic() - age_s)
+        names = tuple(self._names[person] for person in missing)
+        return Block(samples, names, time.monotonic() - age_s, self._sources[0].ended_s(frame))
+
+    def rewind(self) -> None:
+        """Play the files again."""
+        for source in self._sources:
+            if isinstance(source, FileSource):
+                source.rewind()
 
     def health(self) -> dict[str, InputHealth]:
         """Each person's input. Digital zeros are audio like any other: levels are not judged here."""

@@ -14,7 +14,11 @@ class FileSource(Source):
     """Read when a frame is taken, with no thread, so a late reader loses nothing. Silent after its end."""
 
     def __init__(self, path: Path) -> None:
-        file = AudioFile(path)
+        self._path = path
+        self.rewind()
+
+    def rewind(self) -> None:
+        file = AudioFile(self._path)
         self.channels = file.channels
         self._blocks = file.blocks(file.rate // FRAME_RATE)
         self._resampler = Resampler(file.rate, file.channels)

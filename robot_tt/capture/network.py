@@ -122,13 +122,19 @@ class LoneSender(NetworkSource):
         self._rest = np.zeros((0, channels), np.float32)
         self._patient_until_s = -math.inf
         self._lead_s = 0.0
+        self._lags_s: deque[float] = deque(maxlen=FRAME_RATE)
         super().__init__(endpoint, channels, lock)
 
     def due(self, frame: int, now_s: float) -> float:
         paced_s = frame_end_s(frame) - self._lead_s
         return paced_s if self._frames else max(paced_s, self._patient_until_s)
 
+    def ended_s(self, frame: int) -> float:
+        """Its frames keep to no time line, so the promptest of the last second sets one."""
+        return frame_end_s(frame) + min(self._lags_s)
+
     def take(self, frame: int) -> Part | None:
+        self._lags_s.append(now() - frame_end_s(frame))
         if not self._frames:
             rest, self._rest = self._rest, self._rest[:0]
             return Part(pad_to_frame(rest), now()) if len(rest) else None

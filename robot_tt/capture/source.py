@@ -54,6 +54,10 @@ class Source(ABC):
     def take(self, frame: int) -> Part | None:
         """The frame, or None if any of it is lost. Frames are taken in order."""
 
+    def ended_s(self, frame: int) -> float:
+        """When the last sample of the frame that was just taken was in the air."""
+        return frame_end_s(frame)
+
     @abstractmethod
     def condition(self, now_s: float) -> Condition:
         """The state, and what to do about it."""

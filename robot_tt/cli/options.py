@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # An option's name, and where it goes in the configuration.
 _SETTINGS = {
     "language": ("language",),
+    "mode": ("mode",),
     "model": ("timing", "model"),
     "patience": ("timing", "patience"),
     "lull": ("timing", "lull_s"),
@@ -21,6 +22,11 @@ _SETTINGS = {
     "publish": ("sockets", "publish"),
     "commands": ("sockets", "commands"),
     "audio_out": ("sockets", "audio"),
+    "console": ("console", "address"),
+    "sessions": ("recording", "folder"),
+    "record": ("recording", "folder"),
+    "camera": ("camera", "source"),
+    "buttons": ("buttons", "port"),
 }
 
 
@@ -53,6 +59,14 @@ def add_language(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_console(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--console",
+        metavar="HOST:PORT",
+        help="where the web console listens, or `off` (default: 127.0.0.1:8750, or a free port)",
+    )
+
+
 def add_endpoints(parser: argparse.ArgumentParser) -> None:
     for name, what, default in (
         ("--publish", "events", protocol.DEFAULT_PUBLISH),
@@ -61,10 +75,10 @@ def add_endpoints(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(name, metavar="ENDPOINT", help=f"the socket for {what} (default: {default})")
 
 
-def configuration(args: argparse.Namespace) -> "Config":
+def configuration(args: argparse.Namespace, defaults: "Config | None" = None) -> "Config":
     from robot_tt import config
 
-    settings = config.load(args.config) if getattr(args, "config", None) else config.Config()
+    settings = config.load(args.config) if getattr(args, "config", None) else defaults or config.Config()
     for option, (*tables, name) in _SETTINGS.items():
         if (value := getattr(args, option, None)) is not None:
             setattr(getattr(settings, tables[0]) if tables else settings, name, value)

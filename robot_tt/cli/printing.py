@@ -27,7 +27,18 @@ def details(event: AnyEvent) -> str:
             return f"#{event.id} to {event.addressee or 'all'} ({why})"
         case protocol.Cancel():
             return f"#{event.id} {event.reason}"
-        case protocol.RobotStart() | protocol.RobotEnd():
+        case protocol.Suggestion():
+            return f"to {event.addressee} (obligation {event.obligation:.2f})"
+        case protocol.Label():
+            return f"#{event.id} {event.kind}, pressed at {event.pressed:.2f}"
+        case protocol.Controls():
+            flags = (
+                ["held"] * event.held
+                + ["operator away"] * event.away
+                + [f"{name} empty" for name in event.empty]
+            )
+            return ", ".join([event.mode, *flags])
+        case protocol.RobotStart() | protocol.RobotEnd() | protocol.Retraction():
             return "" if event.id is None else f"#{event.id}"
         case protocol.Line():
             return f"#{event.id} {'(audio)' if event.text is None else repr(event.text)}"
@@ -48,7 +59,7 @@ class Narrator:
     _REPEAT_S = 60
 
     def __init__(self) -> None:
-        self._told: dict[str, tuple[str, str]] = {}
+        self._told: dict[str, tuple[str, str]] = {"take": ("none", ""), "console": ("ok", "")}
         self._muted_at: dict[str, float] = {}
 
     def lines(self, event: AnyEvent) -> list[str]:
@@ -56,7 +67,7 @@ class Narrator:
             return [as_text(event)]
         lines = []
         for name, state, detail in _conditions(event):
-            if self._told.get(name) == (state, detail):
+            if self._told.get(name) == (state, detail) or (name, state) == ("console", "connecting"):
                 continue
             if state == "muted":
                 if 0 <= event.t - self._muted_at.get(name, -self._REPEAT_S) < self._REPEAT_S:
@@ -71,4 +82,7 @@ class Narrator:
 
 def _conditions(health: Health) -> list[tuple[str, str, str]]:
     inputs = [(f"mic {name}", str(each.state), each.detail) for name, each in health.inputs.items()]
-    return [*inputs, ("robot", health.robot.state, health.robot.detail)]
+    parts = [(str(name), str(each.state), each.detail) for name, each in health.parts.items()]
+    take = health.recording
+    taking = (take.state, take.detail or take.folder) if take else ("none", "")
+    return [*inputs, ("robot", health.robot.state, health.robot.detail), *parts, ("take", *taking)]

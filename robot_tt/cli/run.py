@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 
 from robot_tt import participants
 from robot_tt.cli import options
-from robot_tt.cli.printing import Narrator
+from robot_tt.cli.printing import Narrator, harmless
 from robot_tt.config import Config, Person
 from robot_tt.errors import InputError
-from robot_tt.protocol import AnyEvent
+from robot_tt.protocol import AnyEvent, Take
 from robot_tt.service.service import Service
 
 
@@ -25,6 +25,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a person and their microphone, audio file or tcp:// endpoint; once for each person",
     )
     parser.add_argument("--backend", choices=["sounddevice", "pyaudio"], help="the audio library")
+    parser.add_argument("--camera", metavar="SOURCE", help="the head camera: a number, a URL or a video file")
+    parser.add_argument("--buttons", metavar="PORT", help="a serial foot switch or button box")
+    parser.add_argument(
+        "--mode",
+        type=str.lower,
+        choices=["auto", "wizard", "shadow"],
+        help="who drives the robot (default: auto)",
+    )
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--record", metavar="DIR", help="start a take at once, in a new subfolder of DIR")
+    where.add_argument("--sessions", metavar="DIR", help="keep takes here, without starting one")
+    options.add_console(parser)
     options.add_robot(parser)
     options.add_timing(parser)
     options.add_endpoints(parser)
@@ -38,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
     if args.mic:
         config.people = _people(args.mic, config)
     with narration() as on_event, Service(config, on_event) as service:
+        if args.record is not None:
+            service.start_take(Take())
         announce(service)
         service.run(threading.Event())
     return 0
@@ -51,6 +65,9 @@ def announce(service: Service) -> None:
         if address:
             is_open = address.startswith("tcp://") and not address.startswith("tcp://127.")
             print(f"  {name:<8}  {address}" + "  (open to everyone on the network)" * is_open)
+    if service.console:
+        print(f"  console   {service.console.url}")
+    print(f"  sessions  {harmless(str(service.sessions))}")
 
 
 @contextlib.contextmanager
@@ -82,12 +99,11 @@ def narration() -> Iterator[Callable[[AnyEvent], None]]:
 
 def _people(mics: list[str], config: Config) -> list[Person]:
     """These replace the configuration's people, but a name that is there keeps its seat."""
-    seats = {person.name: person.bearing for person in config.people}
     people = []
     for text in mics:
         name, equals, source = (part.strip() for part in text.partition("="))
         if not equals:
             raise InputError(f'--mic {text!r} names no person: write it as --mic "A={text}"')
-        people.append(Person(name, source, seats.get(name)))
+        people.append(Person(name, source, config.seats.get(name)))
     participants.checked(person.name for person in people)
     return people

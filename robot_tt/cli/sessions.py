@@ -82,7 +82,7 @@ def counted(number: int, thing: str) -> str:
 
 
 def _show(args: argparse.Namespace) -> int:
-    session = Session(_only_session(args.folder))
+    session = Session(library.only(args.folder))
     if args.json:
         print(protocol.encode(shown(session)).decode())
         return 0
@@ -125,7 +125,7 @@ def _list(args: argparse.Namespace) -> int:
 
 
 def _describe(args: argparse.Namespace) -> int:
-    folder = _only_session(args.folder)
+    folder = library.only(args.folder)
     take = read_header(folder).take
     for person, code in _by_seat(args.code, take.people):
         person.code = code
@@ -179,17 +179,6 @@ def _confirmed() -> bool:
         raise RefusedError("nothing was erased, since there is no terminal to ask at: add --yes")
     print("Type yes to go on: ", end="", flush=True)
     return sys.stdin.readline().strip().lower() == "yes"
-
-
-def _only_session(folder: Path) -> Path:
-    found = library.find([folder])
-    if not found:
-        raise InputError(f"{folder} holds no session: give the folder of a take")
-    if len(found) > 1:
-        raise InputError(
-            f"{folder} holds {len(found)} sessions: choose one from `robot-tt sessions list {folder}`"
-        )
-    return found[0]
 
 
 def _by_seat(pairs: list[str] | None, people: list[Participant]) -> Iterator[tuple[Participant, str]]:

@@ -52,6 +52,11 @@ class EchoAligner:
     def searching(self) -> bool:
         return self.active and not self._found and self._age_frames <= _SEARCH_FRAMES
 
+    @property
+    def delay(self) -> int | None:
+        """In samples, once this utterance has been found in the microphones."""
+        return self._delay if self._found else None
+
     def align(self, voice: NDArray[np.float32], heard: NDArray[np.float32]) -> NDArray[np.float32]:
         """One frame of the robot's voice and of the microphones, to the voice that they are hearing now."""
         if audible(voice):

@@ -31,12 +31,16 @@ class FrontEnd:
     def __init__(self, people: int, rate: int) -> None:
         self._people = people
         self._resampler = Resampler(rate, people + 1)
-        self._echo = EchoAligner(people)
-        self._mutes = [MuteWatch() for _ in range(people)]
         self._samples = 0
         self._partial = np.zeros((0, people + 1), np.float32)
         self._partial_missing: set[int] = set()
         self._partial_robot = False
+        self.forget()
+
+    def forget(self) -> None:
+        """Keep only the samples that are on their way to a frame."""
+        self.echo = EchoAligner(self._people)
+        self._mutes = [MuteWatch() for _ in range(self._people)]
         self._facing: dict[int, tuple[float, int]] = {}
         self._unreferenced_frames = 0
 
@@ -88,9 +92,9 @@ class FrontEnd:
                     frames.cut_off[who, at] = watch.cut_off(heard[who, at], powers[who])
             for who, (value, until) in self._facing.items():
                 frames.facing[who, at] = value * ((first_frame + at + 1) * FRAME_SAMPLES <= until)
-            voice[at] = self._echo.align(voice[at], heard[:, at])
-            frames.echoing.append(self._echo.active and audible(voice[at]))
-            inferred = robot_speaking is None and self._echo.quiet_frames < _VOICE_HOLDS_FRAMES
+            voice[at] = self.echo.align(voice[at], heard[:, at])
+            frames.echoing.append(self.echo.active and audible(voice[at]))
+            inferred = robot_speaking is None and self.echo.quiet_frames < _VOICE_HOLDS_FRAMES
             frames.robot[at] = self._robot_flags(self._partial_robot or inferred)
             self._partial_missing, self._partial_robot = set(missing), bool(robot_speaking)
         if not len(self._partial):
@@ -108,10 +112,10 @@ class FrontEnd:
         return first < who and powers[who] > 0 and np.array_equal(heard[first], heard[who])
 
     def _robot_flags(self, speaking: bool) -> tuple[bool, bool, bool]:
-        if self._echo.active:
+        if self.echo.active:
             self._unreferenced_frames = 0
         elif speaking:
             self._unreferenced_frames = LONGEST_DELAY_FRAMES + 1
         elif self._unreferenced_frames:
             self._unreferenced_frames -= 1
-        return speaking, self._echo.searching, self._unreferenced_frames > 0
+        return speaking, self.echo.searching, self._unreferenced_frames > 0

@@ -1,18 +1,20 @@
 """Judge each input by its sound, and the robot by its reports."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from robot_tt.clock import FRAME_RATE, to_frames
-from robot_tt.protocol import Health, InputHealth, RobotHealth
+from robot_tt.protocol import Health, InputHealth, Part, PartHealth, Recording, RobotHealth
 from robot_tt.timing.talker import Talker
 
 _ZEROS_FRAMES = to_frames(0.5)
 _FLOOR_FRAMES = to_frames(10)
 _NOISY_ABOVE_DB, _QUIET_BELOW_DB = -50.0, -53.0
 _REPORT_FRAMES = to_frames(2)
+
+_FIRST_REPORT_FRAMES = to_frames(15)
 
 _SILENT = (
     "it has given only zeros: check that this program has the system's microphone permission, "
@@ -21,6 +23,7 @@ _SILENT = (
 _MUTED = "it is giving only zeros: check its mute switch and its battery"
 _NOISY = "it is never quiet: move it away from fans and other talk, or lower its gain"
 _BRIDGE_LOST = RobotHealth("lost", "the bridge has stopped reporting: check that it is running")
+_PART_LOST = PartHealth("lost", "it has stopped reporting: if this lasts, start robot-tt again")
 
 
 class _Ear:
@@ -49,8 +52,12 @@ class _Ear:
 class Monitor:
     """Time is the frame count that callers pass in, so nothing here reads a clock."""
 
-    def __init__(self, run: str, talkers: Sequence[Talker], robot: RobotHealth) -> None:
+    def __init__(
+        self, run: str, talkers: Sequence[Talker], robot: RobotHealth, parts: Iterable[Part] = ()
+    ) -> None:
         self.robot = robot
+        self.parts = dict.fromkeys(parts, PartHealth("connecting"))
+        self._parts_due = dict.fromkeys(self.parts, _FIRST_REPORT_FRAMES)
         self._run = run
         self._talkers = talkers
         self._ears = [_Ear() for _ in talkers]
@@ -61,6 +68,9 @@ class Monitor:
 
     def report(self, now: int, robot: RobotHealth) -> None:
         self.robot, self._reported_at = robot, now
+
+    def report_part(self, now: int, part: Part, health: PartHealth) -> None:
+        self.parts[part], self._parts_due[part] = health, now + _REPORT_FRAMES
 
     def bridge_just_lost(self, now: int) -> bool:
         lost = self._reported_at is not None and now - self._reported_at > _REPORT_FRAMES
@@ -78,6 +88,7 @@ class Monitor:
         captured: Mapping[str, InputHealth],
         levels_db: Mapping[str, float],
         sounding: Sequence[bool],
+        recording: Recording | None = None,
     ) -> Health | None:
         """Once a frame. There is an event on each whole second, and when a state or the robot has changed."""
         inputs = {
@@ -86,10 +97,14 @@ class Monitor:
             )
             for talker, ear, sound in zip(self._talkers, self._ears, sounding, strict=True)
         }
-        news = ([each.state for each in inputs.values()], self.robot)
+        parts = {
+            part: self.parts[part] if now <= due else _PART_LOST for part, due in self._parts_due.items()
+        }
+        take = recording and (recording.state, recording.folder)
+        news = ([each.state for each in inputs.values()], self.robot, parts, take)
         if now % FRAME_RATE and news == self._told:
             return None
         steps, age_ms = self._steps_ms, self._age_ms
         self._told, self._steps_ms, self._age_ms = news, [], 0.0
         mean_ms, max_ms = round(sum(steps) / len(steps), 2), round(max(steps), 2)
-        return Health(self._run, inputs, self.robot, mean_ms, max_ms, round(age_ms, 2))
+        return Health(self._run, inputs, self.robot, mean_ms, max_ms, round(age_ms, 2), parts, recording)

@@ -2,125 +2,157 @@
 
 import secrets
 import time
-from collections.abc import Mapping
-from typing import assert_never
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from firmware_bridge.gaze import seat_bearing
+from firmware_bridge.speech.outline import Outline
 from robot_tt import protocol
+from robot_tt.audiofile import to_pcm
 from robot_tt.capture import Block
-from robot_tt.clock import to_frames
+from robot_tt.clock import FRAME_SAMPLES, to_frames
 from robot_tt.config import Config
-from robot_tt.participants import index_of
+from robot_tt.console.messages import Setup
+from robot_tt.errors import RefusedError
 from robot_tt.protocol import (
     AnyCommand,
     AnyEvent,
-    Hush,
+    Controls,
     Info,
     InputHealth,
-    Line,
+    Part,
     Reply,
     RobotHealth,
     Telemetry,
+    encode,
 )
+from robot_tt.service import feed, takes
+from robot_tt.service.desk import Desk
 from robot_tt.service.health import Monitor
+from robot_tt.service.onsets import OnsetWatch
 from robot_tt.service.outlets import Outlets
 from robot_tt.service.reference import Reference
-from robot_tt.timing.taker import TurnTaker
+from robot_tt.sessions import consent
+from robot_tt.sessions.format import Input, Onset
 
 # A program that dies while it speaks must not leave the robot deaf for good.
 _LONGEST_SPEECH_FRAMES = to_frames(180)
 
+# What a robot or a sensor sends. It is journalled, but the sender must never wait for the disk.
+_MACHINES = (
+    protocol.Claim
+    | protocol.Decline
+    | protocol.Say
+    | protocol.RobotStarted
+    | protocol.RobotEnded
+    | protocol.Facing
+    | protocol.Missing
+    | protocol.Listening
+)
+
 
 class Loop:
-    def __init__(self, config: Config, outlets: Outlets) -> None:
+    def __init__(
+        self, config: Config, script: Outline, outlets: Outlets, console: feed.Feed, parts: Iterable[Part]
+    ) -> None:
         self._names = [person.name for person in config.people]
-        self._outlets = outlets
-        self._taker = TurnTaker(self._names, **asdict(config.timing), on_frame=self._on_frame)
+        self._config, self._script, self._outlets, self._feed = config, script, outlets, console
+        controls = Controls(config.mode, slots=script.first_values())
+        self._desk = Desk(self._names, config.timing, script, controls, self._on_frame)
+        self._taker = self._desk.taker
+        self.takes = takes.Takes(config, script, self._desk)
         self._run = secrets.token_hex(4)
         robot = RobotHealth("none" if config.robot.url == "none" else "connecting")
-        self.monitor = Monitor(self._run, self._taker.engine.talkers, robot)
+        self.monitor = Monitor(self._run, self._taker.engine.talkers, robot, parts)
         self._reference = Reference()
-        self._facing: dict[str, float] = {}
-        self._ignored: list[str] = []
-        self._levels_db: dict[str, float] = {}
+        self._onsets = OnsetWatch()
+        self._frame: Telemetry
         self._robot_since = 0
+        self._zero_s: float | None = None  # perf_counter() at the audio clock's 0
 
     @property
     def answering(self) -> bool:
         """The robot is speaking, or may be about to."""
-        floor = self._taker.engine.floor
-        return floor.robot_speaking or floor.offers.open is not None
+        return self._taker.engine.floor.robot_speaking or self._desk.offers.open is not None
 
     @property
     def _now(self) -> int:
         return self._taker.engine.outbox.now
 
+    def audio_time(self, counter_s: float) -> float:
+        """For a reading of `time.perf_counter()`. It runs ahead of the frames that have been decided on."""
+        return 0.0 if self._zero_s is None else round(counter_s - self._zero_s, 4)
+
     def step(self, block: Block, captured: Mapping[str, InputHealth]) -> NDArray[np.float32] | None:
         """Returns the robot's voice in this frame."""
         started, start_t = time.perf_counter(), self._taker.t
-        voice, facing, self._facing = self._reference.next_frame(), self._facing, {}
-        missing = [*block.missing, *self._ignored]
-        self._outlets.publish(
-            self._taker.push(block.samples, facing, robot_speaking=False, robot_audio=voice, missing=missing)
-        )
+        voice = self._reference.next_frame()
+        sound = np.zeros((len(self._names) + 1, FRAME_SAMPLES), np.float32)
+        sound[:-1], sound[-1] = block.samples.T, 0 if voice is None else voice
+        pcm = to_pcm(sound)
+        self._emit(self._desk.step(pcm.T, block.missing))
         self.monitor.timed(
             (time.perf_counter() - started) * 1_000, (time.monotonic() - block.arrived) * 1_000
         )
+        self._zero_s = block.ended - self._taker.t
 
-        self._outlets.audio(self._names, block, start_t)
-        overlong = (
-            self._taker.engine.floor.robot_speaking and self._now - self._robot_since > _LONGEST_SPEECH_FRAMES
-        )
-        if self.monitor.bridge_just_lost(self._now) or overlong:
-            self._robot_ended()
-        if health := self.monitor.check(
-            self._now, captured, self._levels_db, [bool(channel.any()) for channel in block.samples.T]
+        self._outlets.telemetry(self._frame)
+        self._outlets.audio(self._names, pcm, block.missing, start_t)
+        self._feed.tend(self._setup)
+        if self._feed.watched:
+            self._feed.send(feed.FRAME, encode(self._frame), pcm.tobytes())
+        if recorder := self.takes.current:
+            recorder.frame(start_t, pcm, block.missing, self._frame.y)
+            if found := self._onsets.step(start_t, pcm[-1], self._taker.front_end.echo):
+                recorder.log(Onset(found[1], found[0]))
+            if self._taker.t - recorder.start >= takes.LONGEST_S and not recorder.spool.trouble:
+                self._begin(recorder.take)
+
+        speaking = self._taker.engine.floor.robot_speaking
+        if self.monitor.bridge_just_lost(self._now) or (
+            speaking and self._now - self._robot_since > _LONGEST_SPEECH_FRAMES
         ):
-            self._announce(health)
+            self.obey(protocol.RobotEnded(), self._taker.t)
+        sounding = [bool(channel.any()) for channel in block.samples.T]
+        if health := self.monitor.check(
+            self._now, captured, self._frame.level_db, sounding, self.takes.status()
+        ):
+            health.t = self._taker.t
+            self._emit([health])
         return voice
 
-    def obey(self, command: AnyCommand) -> Reply:
-        """Raises RobotTTError, having changed nothing, if the command cannot be carried out."""
-        taker, publish = self._taker, self._outlets.publish
-        reply = Reply(True, taker.t)
+    def obey(self, command: AnyCommand, received: float) -> tuple[Reply, Future[str] | None]:
+        """The reply, and what it should wait for. Raises RobotTTError, having changed nothing."""
+        reply, recorder = Reply(True, self._taker.t, received=received), self.takes.current
         match command:
             case protocol.Status():
                 reply.info = self.info()
-            case protocol.Claim():
-                taker.claim(command.id)
-            case protocol.Decline():
-                publish(taker.decline(command.id))
-            case protocol.Say():
-                taker.claim(command.id)
-                self._announce(Line(command.id, command.text, command.audio))
-            case protocol.Speak():
-                *before, trigger = taker.speak(command.addressee)
-                assert isinstance(trigger, protocol.Trigger)
-                line = [Line(trigger.id, command.text, t=taker.t)] if command.text else []
-                publish([*before, *line, trigger])
-                reply.id = trigger.id
-            case protocol.Stop():
-                publish(taker.stop())
-                self._announce(Hush())
             case protocol.RobotAudio():
                 self._reference.add(command.pcm, command.sample_rate)
-            case protocol.RobotStarted():
-                self._robot_since = self._now
-                publish(taker.robot_started(command.id))
-            case protocol.RobotEnded():
-                self._robot_ended()
+                if recorder and (offer := self._desk.offers.open):
+                    self._onsets.expect(offer.id)
             case protocol.RobotReport():
                 self.monitor.report(self._now, command.health)
-            case protocol.Facing():
-                self._facing |= {self._known(name): share for name, share in command.facing.items()}
-            case protocol.Missing():
-                self._ignored = [self._known(name) for name in set(command.participants)]
+            case protocol.PartReport():
+                self.monitor.report_part(self._now, command.part, command.health)
+            case protocol.VideoFrame():
+                if self._feed.watched:
+                    self._feed.send(feed.PICTURE, command.jpeg)
+                if recorder:
+                    recorder.picture(received - command.age_s, command.jpeg, self.monitor.robot.bearing)
+            case protocol.StartTake():
+                return reply, self._begin(self.takes.admit(command.take))
+            case protocol.StopTake() | protocol.Note() if not recorder:
+                raise RefusedError("no take is being recorded: start one first")
+            case protocol.StopTake():
+                return reply, self.takes.stop()
             case _:
-                assert_never(command)
-        return reply
+                return reply, self._apply(command, reply, received)
+        return reply, None
 
     def refusal(self, reason: str) -> Reply:
         return Reply(False, self._taker.t, reason)
@@ -136,19 +168,52 @@ class Loop:
             outlets.publish_address,
             outlets.telemetry_address,
             outlets.audio_address,
+            replace(self._desk.controls, t=self._taker.t),
+            self.takes.status(),
         )
 
-    def _known(self, name: str) -> str:
-        return self._names[index_of(name, self._names)]
+    def _apply(self, command: AnyCommand, reply: Reply, received: float) -> Future[str] | None:
+        recorder, empty = self.takes.current, self._desk.controls.empty
+        if recorder and isinstance(command, protocol.Empty) and not command.on:
+            consent.check(recorder.take, set(empty) - {command.participant}, recorder.video)
+        if recorder and isinstance(command, protocol.NewVisitors) and consent.is_personal(recorder.take):
+            ended = self.takes.stop()
+            self._emit(self._desk.obey(command, received))
+            return ended
 
-    def _announce(self, event: AnyEvent) -> None:
-        event.t = self._taker.t
-        self._outlets.publish([event])
+        events = self._desk.obey(command, received)
+        if recorder:
+            recorder.log(Input(self._taker.t, received, command))
+        self._emit(events)
+        reply.id = next((event.id for event in events if isinstance(event, protocol.Label)), None)
+        if isinstance(command, protocol.RobotStarted):
+            self._robot_since = self._now
+        elif isinstance(command, protocol.RobotEnded):
+            self._reference.clear()
+            if not events:  # it was stopped before it could be heard
+                self._onsets.expect(None)
+        return recorder.spool.synced() if recorder and not isinstance(command, _MACHINES) else None
 
-    def _robot_ended(self) -> None:
-        self._reference.clear()
-        self._outlets.publish(self._taker.robot_ended())
+    def _begin(self, take: protocol.Take) -> Future[str]:
+        self._emit(self._desk.forget())
+        self._onsets.expect(None)
+        self.takes.start(take, "camera" in self.monitor.parts)
+        assert self.takes.current
+        return self.takes.current.spool.synced()
+
+    def _emit(self, events: Iterable[AnyEvent]) -> None:
+        for event in events:
+            if isinstance(event, protocol.Suggestion) and self._desk.controls.mode == "wizard":
+                event.seq = self._outlets.seq  # only the journal is told, so that the labels stay unbiased
+            else:
+                self._outlets.publish(event)
+                self._feed.send(feed.EVENT, encode(event))
+            if self.takes.current:
+                self.takes.current.log(event)
+
+    def _setup(self) -> bytes:
+        bearings = [seat_bearing(name, self._names, self._config.seats) for name in self._names]
+        return encode(Setup(self.info(), self._config.language, bearings, self._script))
 
     def _on_frame(self, frame: Telemetry) -> None:
-        self._levels_db = frame.level_db
-        self._outlets.telemetry(frame)
+        self._frame = frame

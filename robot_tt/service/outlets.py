@@ -1,13 +1,13 @@
 """The PUB sockets. A subscriber that falls behind loses messages, and never holds up the service."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 
 import numpy as np
 import zmq
+from numpy.typing import NDArray
 
 from robot_tt import sockets
-from robot_tt.capture import Block
 from robot_tt.clock import SAMPLE_RATE
 from robot_tt.config import SocketSettings
 from robot_tt.protocol import AnyEvent, AudioHeader, Telemetry, encode
@@ -32,19 +32,18 @@ class Outlets:
         self.telemetry_address = sockets.address(self._telemetry)
         self.audio_address = sockets.address(self._audio) if self._audio else None
 
-    def publish(self, events: Iterable[AnyEvent]) -> None:
-        for event in events:
-            event.seq = self.seq
-            self.seq += 1
-            self._events.send_multipart([event.type.encode(), encode(event)])
-            self._on_event(event)
+    def publish(self, event: AnyEvent) -> None:
+        event.seq = self.seq
+        self.seq += 1
+        self._events.send_multipart([event.type.encode(), encode(event)])
+        self._on_event(event)
 
     def telemetry(self, frame: Telemetry) -> None:
         self._telemetry.send_multipart([b"frame", encode(frame)])
 
-    def audio(self, names: Sequence[str], block: Block, t: float) -> None:
+    def audio(self, names: Sequence[str], pcm: NDArray[np.int16], missing: Collection[str], t: float) -> None:
+        """`pcm` has a row for each person, and may have more."""
         if self._audio:
-            pcm = (block.samples.T * 32_768).round().clip(-32_768, 32_767).astype(np.dtype("<i2"))
-            for name, samples in zip(names, pcm, strict=True):
-                header = AudioHeader(name, t, SAMPLE_RATE, name in block.missing)
+            for name, samples in zip(names, pcm, strict=False):
+                header = AudioHeader(name, t, SAMPLE_RATE, name in missing)
                 self._audio.send_multipart([name.encode(), encode(header), samples.tobytes()])

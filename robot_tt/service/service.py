@@ -1,24 +1,30 @@
-"""Open the microphones and sockets, start the bridge, and run until stopped."""
+"""Open the microphones and sockets, start the other processes, and run until stopped."""
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from typing import Self
 
-import msgspec
 import numpy as np
 import zmq
 from numpy.typing import NDArray
 
 from firmware_bridge.main import check as check_bridge
+from firmware_bridge.speech.script import outline
 from robot_tt import protocol, sockets
+from robot_tt.buttons.actions import check as check_buttons
+from robot_tt.camera.settings import check as check_camera
 from robot_tt.capture import Block, Capture
 from robot_tt.clock import FRAME_S, FRAME_SAMPLES
 from robot_tt.config import Config
+from robot_tt.console.address import listen
+from robot_tt.console.messages import Greeting
 from robot_tt.errors import RobotTTError
-from robot_tt.protocol import AnyEvent, Reply
+from robot_tt.protocol import AnyEvent, Part, Take
+from robot_tt.service import commands
 from robot_tt.service.children import Child
+from robot_tt.service.feed import Feed
 from robot_tt.service.loop import Loop
 from robot_tt.service.outlets import Outlets
 
@@ -39,46 +45,86 @@ class Service:
     def __init__(self, config: Config, on_event: Callable[[AnyEvent], None] = lambda _: None) -> None:
         self._config, self._on_event = config, on_event
         self._lock = threading.Lock()
-        self._closing = threading.Event()
-        self._bridge: Child | None = None
+        self._children: list[Child] = []
 
     def __enter__(self) -> Self:
         config = self._config
         check_bridge(config.for_bridge(config.sockets.publish, config.sockets.commands))
+        check_camera(config.camera)
+        check_buttons(config.buttons)
+        script = outline(config.robot.script, config.language)
         with ExitStack() as cleanup:
             outlets = Outlets(config.sockets, cleanup, self._on_event)
-            commands = cleanup.enter_context(
-                sockets.bind(zmq.REP, config.sockets.commands, "commands, with --commands", 4)
+            socket = cleanup.enter_context(
+                sockets.bind(zmq.ROUTER, config.sockets.commands, "commands, with --commands", 4)
             )
-            self.commands_address = sockets.address(commands)
+            socket.linger = 200  # so that the last replies get out
+            self.commands_address = sockets.address(socket)
             self._bound_at = time.monotonic()
-            self._loop = Loop(config, outlets)
-            self.info = self._loop.info()
+            self.console = listen(config.console, cleanup)
+            self._feed = Feed(cleanup)
+            wanted: dict[Part, object] = {
+                "camera": config.camera.source,
+                "buttons": config.buttons.port,
+                "console": self.console,
+            }
+            parts = [part for part, given in wanted.items() if given is not None]
+            self._loop = Loop(config, script, outlets, self._feed, parts)
+            self.info, self.sessions = self._loop.info(), self._loop.takes.folder
             mics = {person.name: person.mic for person in config.people}
             self._capture = cleanup.enter_context(Capture(mics, config.audio.backend))
 
-            thread = threading.Thread(target=self._answer, args=(commands,), name="commands", daemon=True)
+            cleanup.callback(self._loop.takes.close)
+            ending = threading.Event()
+            thread = threading.Thread(
+                target=commands.answer,
+                args=(socket, self._loop, self._lock, ending),
+                name="commands",
+                daemon=True,
+            )
             thread.start()
             cleanup.callback(thread.join)
-            cleanup.callback(self._closing.set)
-            if config.robot.url != "none":
-                addresses = map(sockets.from_here, (outlets.publish_address, self.commands_address))
-                self._bridge = Child("firmware_bridge", protocol.encode(config.for_bridge(*addresses)))
-                cleanup.callback(self._bridge.close)
+            cleanup.callback(ending.set)
+            for child in self._start_children(parts):
+                self._children.append(cleanup.enter_context(closing(child)))
+            for child in self._children:
+                cleanup.callback(child.dismiss)  # so that they all end at once
             self._cleanup = cleanup.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
-    def run(self, stop: threading.Event, listener: Listener | None = None) -> None:
+    @property
+    def watched(self) -> bool:
+        """The console is open in a browser."""
+        return self._feed.watched
+
+    def start_take(self, take: Take) -> None:
+        """Before `run`, so that the take has the first sample. Raises RobotTTError if it cannot be stored."""
+        with self._lock:
+            _, stored = self._loop.obey(protocol.StartTake(take), 0.0)
+        if stored and (trouble := stored.result()):
+            raise RobotTTError(
+                f"{trouble}: give --record a folder that you can write in, on a disk with room"
+            )
+
+    def run(
+        self,
+        stop: threading.Event,
+        listener: Listener | None = None,
+        again: Callable[[], bool] = lambda: False,
+    ) -> None:
         """Until `stop` is set or, if every input is a file, until they end and the robot has finished.
 
-        `listener` is given each frame of the microphones and of the robot's voice.
+        `listener` is given each frame of the microphones and of the robot's voice. The files start over
+        while `again` is true.
         """
         self._await_subscribers(stop)
         self._capture.start()
         while not stop.is_set():
+            if self._capture.finished and again():
+                self._capture.rewind()
             if self._capture.finished:
                 if not self._loop.answering:
                     return
@@ -92,40 +138,35 @@ class Service:
                 voice = self._loop.step(block, captured)
             if listener:
                 listener(block.samples, voice)
-            if self._bridge:
-                self._bridge.revive()
+            for child in self._children:
+                child.revive()
+
+    def _start_children(self, parts: list[Part]) -> Iterator[Child]:
+        config = self._config
+        publish, commands = map(sockets.from_here, (self.info.publish, self.commands_address))
+        if config.robot.url != "none":
+            yield Child("firmware_bridge", protocol.encode(config.for_bridge(publish, commands)))
+        for part, settings in ("camera", config.camera), ("buttons", config.buttons):
+            if part in parts:
+                yield Child(f"robot_tt.{part}", protocol.encode([settings, publish, commands]))
+        if self.console:
+            greeting = Greeting(
+                self.console.token, str(self.sessions), commands, self._feed.address, self._feed.secret
+            )
+            yield Child("robot_tt.console", protocol.encode(greeting), self.console.socket)
 
     def _after_the_end(self, stop: threading.Event) -> Block:
         """Time goes on for the robot's sake, but there is no audio, so nothing more can be triggered."""
         stop.wait(FRAME_S)
         names = tuple(self.info.participants)
-        return Block(np.zeros((FRAME_SAMPLES, len(names)), np.float32), names, time.monotonic())
+        return Block(
+            np.zeros((FRAME_SAMPLES, len(names)), np.float32), names, time.monotonic(), time.perf_counter()
+        )
 
     def _await_subscribers(self, stop: threading.Event) -> None:
         """A file starts at once, so its first turn would otherwise come before anyone can hear of it."""
         deadline = time.monotonic() + _BRIDGE_START_S
-        while self._bridge and self._loop.monitor.robot.state == "connecting" and time.monotonic() < deadline:
+        while self._loop.monitor.robot.state == "connecting" and time.monotonic() < deadline:
             if stop.wait(0.01):
                 return
         stop.wait(self._bound_at + _SUBSCRIBERS_S - time.monotonic())
-
-    def _answer(self, socket: zmq.Socket[bytes]) -> None:
-        while not self._closing.is_set():
-            if socket.poll(round(_POLL_S * 1_000)):
-                socket.send(protocol.encode(self._reply_to(socket.recv_multipart())))
-
-    def _reply_to(self, frames: list[bytes]) -> Reply:
-        try:
-            if len(frames) != 1:
-                raise msgspec.DecodeError(f"it has {len(frames)} frames")
-            command = protocol.decode_command(frames[0])
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            example = '{"type": "claim", "id": 1}'
-            return self._loop.refusal(
-                f"not a command ({str(error)[:200]}): send one JSON object, such as {example}"
-            )
-        try:
-            with self._lock:
-                return self._loop.obey(command)
-        except RobotTTError as error:
-            return self._loop.refusal(str(error))

@@ -71,6 +71,18 @@ def find(paths: Iterable[Path]) -> list[Path]:
     return sorted(found)
 
 
+def only(folder: Path) -> Path:
+    """This session, or the one that this folder holds."""
+    found = find([folder])
+    if not found:
+        raise InputError(f"{folder} holds no session: give the folder of a take")
+    if len(found) > 1:
+        raise InputError(
+            f"{folder} holds {len(found)} sessions: choose one from `robot-tt sessions list {folder}`"
+        )
+    return found[0]
+
+
 def with_participant(
     root: Path, code: str, unreadable: Callable[[InputError], object] | None = None
 ) -> list[Path]:

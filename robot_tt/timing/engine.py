@@ -28,9 +28,15 @@ class Engine:
         self.outbox = Outbox()
         self.talkers = [Talker(name) for name in names]
         self.floor = Floor(self.talkers, self.outbox, settings)
-        self.expectation = Expectation(model.settings, settings.patience)
-        self._stray = StrayVoice(len(names))
-        self._memory = model.fresh_state(len(names))
+        self._patience = settings.patience
+        self.forget()
+
+    def forget(self) -> None:
+        """Go on as a new engine would, but for the clock, the ids and the robot's speech."""
+        self.floor.forget()
+        self.expectation = Expectation(self.model.settings, self._patience)
+        self._stray = StrayVoice(len(self.talkers))
+        self._memory = self.model.fresh_state(len(self.talkers))
 
     def step(self, frames: Frames, on_frame: Callable[[Telemetry], None] | None = None) -> None:
         """Events go to `outbox`."""
@@ -107,4 +113,5 @@ class Engine:
                 name: round(10 * math.log10(max(value, _QUIETEST_POWER)), 1)
                 for name, value in zip(names, power, strict=True)
             },
+            round(state.eta_s, 2) if state.rising and self.floor.answerable else None,
         )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from robot_tt.clock import to_frames, to_seconds
-from robot_tt.protocol import BargeIn, CancelReason, RobotEnd, RobotStart, SpeechEnd, SpeechStart
+from robot_tt.protocol import BargeIn, CancelReason, RobotEnd, RobotStart, SpeechEnd, SpeechStart, Suggestion
 from robot_tt.timing.expectation import Expectation
 from robot_tt.timing.offers import Offers, Outbox
 from robot_tt.timing.settings import TimingSettings
@@ -12,14 +12,16 @@ from robot_tt.timing.talker import NEVER_QUIET_FRAMES, Talker
 _BACKCHANNEL_FRAMES = to_frames(0.7)
 _BARGE_IN_EARLIEST_FRAMES, _BARGE_IN_LATEST_FRAMES = to_frames(0.45), to_frames(1.2)
 _LULL_NOTICE_FRAMES = to_frames(1)
+_OVERTAKEN_FRAMES = to_frames(3)
 
 
 @dataclass
 class Turn:
-    """Speech that the robot has not answered yet."""
+    """Speech that the robot has not answered yet. Once `suggested`, this pause gets no trigger."""
 
     holder: Talker
     start: int
+    suggested: bool = False
 
 
 class Floor:
@@ -28,19 +30,45 @@ class Floor:
         self.robot_speaking = False
         self._talkers, self._outbox = talkers, outbox
         self._lull_frames = to_frames(settings.lull_s)
+        self._driving = True
+        self._answering: int | None = None
         self._turn: Turn | None = None
         self._last_holder: Talker | None = None
-        self._answering: int | None = None
         self._quiet_since: int | None = None  # None until someone speaks, and again after a lull's trigger
+        # A turn that an operator answered first, and until when the model may still name its own moment.
+        self._overtaken: tuple[Turn, int] | None = None
 
     @property
     def answerable(self) -> bool:
         """There is a turn that silence would hand to the robot."""
-        return self._turn is not None and not self._turn.holder.lost and not self.robot_speaking
+        turn = self._turn
+        waiting = turn is not None and not (turn.suggested or turn.holder.lost or self.robot_speaking)
+        return waiting or self._overtaken is not None
+
+    def drive(self, on: bool) -> None:
+        """While it does not drive, the model makes suggestions in place of triggers."""
+        if on != self._driving:
+            self._driving, self._overtaken = on, None
+            if self.offers.open and self.offers.open.cause != "wizard":
+                self.offers.withdraw("stopped")
+            if self._quiet_since is not None:
+                self._quiet_since = self._outbox.now
+
+    def forget(self) -> None:
+        """End everything that is under way, except the robot's speech."""
+        for talker in self._talkers:
+            if talker.speaking:
+                self._outbox.emit(SpeechEnd(talker.name, to_seconds(self._outbox.now)))
+            talker.forget(self._outbox.now)
+        self.offers.withdraw("stopped")
+        self._turn = self._last_holder = self._quiet_since = self._overtaken = None
 
     def speech_started(self, talker: Talker) -> None:
         self._outbox.emit(SpeechStart(talker.name, to_seconds(talker.onset)))
         talker.began_in_overlap = any(other is not talker for other in self._speakers())
+        self._overtaken = None
+        if self._turn and self._turn.suggested:
+            self._turn = None
         offer = self.offers.open
         if offer is None or offer.cause != "wizard":  # an operator may mean to talk over people
             self.offers.withdraw("resumed")
@@ -66,13 +94,13 @@ class Floor:
             self._outbox.emit(BargeIn(talker.name))
             self._join(talker)
 
-    def robot_started(self, id: int | None = None) -> None:
+    def robot_started(self, id: int | None = None, text: str | None = None) -> None:
         self.robot_ended()
         self._answering = self.offers.use(id)
         self.robot_speaking, self._turn = True, None
         for talker in self._talkers:
             talker.barged_in = False
-        self._outbox.emit(RobotStart(self._answering))
+        self._outbox.emit(RobotStart(self._answering, text))
 
     def robot_ended(self) -> None:
         if self.robot_speaking:
@@ -81,10 +109,12 @@ class Floor:
             for talker in self._speakers():
                 self._join(talker)
 
-    def force(self, addressee: str | None, obligation: float) -> int:
+    def force(self, addressee: str | None, obligation: float, initiative: bool) -> None:
         holder = self._turn.holder if self._turn else self._last_holder
-        span = self._close_turn()
-        return self.offers.trigger("wizard", addressee or (holder.name if holder else None), obligation, span)
+        if self._turn and not self._turn.suggested and not self._driving:
+            self._overtaken = self._turn, self._outbox.now + _OVERTAKEN_FRAMES
+        addressee = addressee or (holder.name if holder else None)
+        self.offers.trigger("wizard", addressee, obligation, self._close_turn(), initiative)
 
     def give_up(self, reason: CancelReason) -> None:
         """Drop the open offer, and the finished turn that it was for."""
@@ -110,10 +140,12 @@ class Floor:
         held = offers.open is not None and offers.open.claimed and not offers.prepared
         if self._quiet_since is not None and (speakers or self.robot_speaking or unheard or held):
             self._quiet_since = now
-        if speakers or self.robot_speaking or not expectation.rising or unheard:
+        if not self._driving:
+            self._suggest(expectation, expectation.reached and not (doubtful or speakers or unheard))
+        elif speakers or self.robot_speaking or not expectation.rising or unheard:
             if offers.prepared:
                 offers.withdraw("lost" if unheard else "resumed")
-        elif self._turn:
+        elif self._turn and not self._turn.suggested:
             addressee = self._turn.holder.name
             offers.prepare(expectation.eta_s, addressee, expectation.obligation)
             if expectation.reached and not doubtful:
@@ -121,8 +153,16 @@ class Floor:
         elif last and self._lull_left() <= _LULL_NOTICE_FRAMES and (offers.prepared or not offers.open):
             offers.prepare(to_seconds(max(0, self._lull_left())), last.name, 0)
             if self._lull_left() <= 0:
-                self._quiet_since = None
-                offers.trigger("lull", last.name, 0, None)
+                self._quiet_since = self._turn = None
+                offers.trigger("lull", last.name, 0, None, initiative=True)
+
+    def _suggest(self, expectation: Expectation, due: bool) -> None:
+        if self._overtaken and self._outbox.now > self._overtaken[1]:
+            self._overtaken = None
+        turn = self._overtaken[0] if self._overtaken else self._turn
+        if due and turn and not turn.suggested:
+            (self._turn or turn).suggested, self._overtaken = True, None
+            self._outbox.emit(Suggestion(turn.holder.name, round(expectation.obligation, 3)))
 
     def _lull_left(self) -> int:
         if self._quiet_since is None or not self._lull_frames:

@@ -41,7 +41,7 @@ class Offers:
 
     def __init__(self, outbox: Outbox, settings: TimingSettings) -> None:
         self._outbox, self._settings = outbox, settings
-        self._count = 0
+        self.count = 0
         self.open: Offer | None = None
 
     @property
@@ -51,36 +51,52 @@ class Offers:
     def prepare(self, eta_s: float, addressee: str | None, obligation: float) -> Offer:
         if self.open is None or not self.prepared:
             self.withdraw("stopped")
-            self._count += 1
-            self.open = Offer(self._count)
+            self.count += 1
+            self.open = Offer(self.count)
             self._outbox.emit(Prepare(self.open.id, round(eta_s, 2), addressee, round(obligation, 3)))
         return self.open
 
     def trigger(
-        self, cause: Cause, addressee: str | None, obligation: float, turn: tuple[int, int] | None
-    ) -> int:
+        self,
+        cause: Cause,
+        addressee: str | None,
+        obligation: float,
+        turn: tuple[int, int] | None,
+        initiative: bool = False,
+    ) -> None:
         offer = self.prepare(0, addressee, obligation)
         offer.cause = cause
         offer.ends = self._from_now(self._settings.claim_s if offer.claimed else self._settings.expiry_s)
         start, end = map(to_seconds, turn) if turn else (None, None)
         expires = to_seconds(offer.ends)
         self._outbox.emit(
-            Trigger(offer.id, addressee, cause, round(obligation, 3), start, end, expires, offer.claimed)
+            Trigger(
+                offer.id,
+                addressee,
+                cause,
+                round(obligation, 3),
+                start,
+                end,
+                expires,
+                offer.claimed,
+                initiative,
+            )
         )
-        return offer.id
 
     def named(self, id: int) -> Offer:
         if self.open is not None and self.open.id == id:
             return self.open
-        if 1 <= id <= self._count:
+        if 1 <= id <= self.count:
             raise RefusedError(f"turn {id} is over: it was answered or cancelled, or it expired")
         raise RefusedError(f"there has been no turn {id}: use the id of a prepare or trigger event")
 
-    def claim(self, id: int) -> None:
+    def claim(self, id: int) -> float | None:
+        """Returns when it runs out, if it has been triggered."""
         offer = self.named(id)
         offer.claimed = True
         if offer.ends is not None:
             offer.ends = self._from_now(self._settings.claim_s)
+        return None if offer.ends is None else to_seconds(offer.ends)
 
     def use(self, id: int | None) -> int | None:
         """The robot has started. Returns the trigger that it answers: `id` if given, else the open one."""

@@ -49,7 +49,7 @@ class TurnTaker:
             os.fspath(model), patience=patience, lull_s=lull_s or 0, expiry_s=expiry_s, claim_s=claim_s
         )
         self.engine = Engine(self.participants, load(model), settings)
-        self._front_end = FrontEnd(len(self.participants), self.sample_rate)
+        self.front_end = FrontEnd(len(self.participants), self.sample_rate)
         self._on_frame = on_frame
         self._robot_reported = False
         self._warm_up(settings)
@@ -93,7 +93,7 @@ class TurnTaker:
                     columns[:] = part[start : start + size]
                     if part.dtype.kind == "i":
                         columns *= _INT16_SCALE
-            if frames := self._front_end.push(piece, lost, shares, self._robot_reported or speaking):
+            if frames := self.front_end.push(piece, lost, shares, self._robot_reported or speaking):
                 self.engine.step(frames, self._on_frame)
         return self.engine.outbox.collect()
 
@@ -107,11 +107,11 @@ class TurnTaker:
         self.engine.floor.give_up("declined")
         return self.engine.outbox.collect()
 
-    def speak(self, addressee: str | None = None) -> list[AnyEvent]:
+    def speak(self, addressee: str | None = None, *, initiative: bool = False) -> list[AnyEvent]:
         """An operator's trigger, now. It is the last event returned."""
         if addressee is not None:
             names.index_of(addressee, self.participants)
-        self.engine.floor.force(addressee, self.engine.expectation.obligation)
+        self.engine.floor.force(addressee, self.engine.expectation.obligation, initiative)
         return self.engine.outbox.collect()
 
     def stop(self) -> list[AnyEvent]:
@@ -119,15 +119,26 @@ class TurnTaker:
         self.engine.floor.give_up("stopped")
         return self.engine.outbox.collect()
 
-    def robot_started(self, id: int | None = None) -> list[AnyEvent]:
+    def drive(self, on: bool) -> list[AnyEvent]:
+        """With False, the model gives a `suggestion` where it would have triggered, and nothing else."""
+        self.engine.floor.drive(on)
+        return self.engine.outbox.collect()
+
+    def forget(self) -> list[AnyEvent]:
+        """Forget the conversation so far, as for new visitors. The clock and the ids go on."""
+        self.front_end.forget()
+        self.engine.forget()
+        return self.engine.outbox.collect()
+
+    def robot_started(self, id: int | None = None, text: str | None = None) -> list[AnyEvent]:
         """Like `robot_speaking=True` on every push until `robot_ended`. It answers trigger `id`."""
         self._robot_reported = True
-        self.engine.floor.robot_started(id)
+        self.engine.floor.robot_started(id, text)
         return self.engine.outbox.collect()
 
     def robot_ended(self) -> list[AnyEvent]:
         self._robot_reported = False
-        self._front_end.robot_ended()
+        self.front_end.robot_ended()
         self.engine.floor.robot_ended()
         return self.engine.outbox.collect()
 

@@ -39,6 +39,9 @@ class Talker:
         """Their audio was lost as they spoke, or for long enough to hide speech."""
         return self._lost_frames > _GLITCH_FRAMES
 
+    def forget(self, now: int) -> None:
+        vars(self).update(vars(Talker(self.name, onset=now, offset=now)))
+
     def never_quiet(self, now: int) -> bool:
         """Nobody talks this long without a breath: it is a radio or a crowd."""
         return self.speaking and now - self.onset > NEVER_QUIET_FRAMES

@@ -16,7 +16,7 @@ def files(subjects: Sequence[Subject]) -> Files:
 
 def _lines(subject: Subject) -> Iterator[str]:
     tiers = [(tier, ticks(tier, _RATE)) for tier in subject.tiers]
-    ends = [rows[-1][0 if tier.instants else 1] for tier, rows in tiers if rows]
+    ends = [rows[-1][0] if tier.instants else rows[-1][1] for tier, rows in tiers if rows]
     last = max([round(subject.session.duration * _RATE), 1, *ends])  # Praat refuses a grid of no length
     yield 'File type = "ooTextFile"\nObject class = "TextGrid"\n'
     yield f"xmin = 0\nxmax = {_seconds(last)}\ntiers? <exists>\nsize = {len(tiers)}\nitem []:"

@@ -1,0 +1,192 @@
+"""Between the service and the live pages: its feed goes to all of them, and their commands go to it."""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections import deque
+
+import msgspec
+import zmq
+import zmq.asyncio
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from robot_tt import protocol, sockets
+from robot_tt.console.board import Board
+from robot_tt.console.messages import Greeting, Order, Ping, Setup
+from robot_tt.console.page import Page
+from robot_tt.protocol import PartHealth, encode
+from robot_tt.service import feed
+
+MAX_PAGES = 8
+
+_FRAME, _PICTURE = b"F", b"P"
+_HEARTBEAT_S = 0.5
+_BEHIND_S = 0.75
+_CLOSED = (
+    "the operator's page has {}: the take goes on, marked as away until the page is back or a label comes"
+)
+
+_decode_request = msgspec.json.Decoder(Ping | Order).decode
+
+
+class Hub:
+    def __init__(self, greeting: Greeting) -> None:
+        self._greeting = greeting
+        self._board = Board()
+        self._pages: dict[bytes, Page] = {}
+        self._numbers = itertools.count()
+        self._next_seq = 0
+        self._frame_t = 0.0
+        # The audio clock less perf_counter(), each with the round trip that measured it.
+        self._offsets: deque[tuple[float, float]] = deque(maxlen=4)
+        self._absence = ""
+        context = zmq.asyncio.Context.shadow(zmq.Context.instance())
+        # One socket keeps commands in order, and no command waits for another's reply.
+        self._commands = sockets.connect(context.socket(zmq.DEALER), greeting.commands)
+        self._feed = context.socket(zmq.DEALER)
+        self._feed.routing_id = greeting.secret.encode()
+        sockets.connect(self._feed, greeting.feed)
+
+    async def run(self) -> None:
+        with self._commands, self._feed:
+            await self._feed.send(feed.IDLE)
+            await self._feed.send(feed.HELLO)
+            await asyncio.gather(self._follow(), self._relay_replies(), self._beat())
+
+    async def attend(self, socket: WebSocket) -> None:
+        await socket.accept()
+        if len(self._pages) >= MAX_PAGES:
+            return await socket.close(1013, f"{MAX_PAGES} pages are open already: close one")
+        page, name = Page(socket), b"%d" % next(self._numbers)
+        self._pages[name] = page
+        tasks = [
+            asyncio.create_task(work)
+            for work in (page.deliver(), self._obey(name, socket), page.dropped.wait())
+        ]
+        try:
+            await self._arrived(page)
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            del self._pages[name]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await self._left("stalled" if page.dropped.is_set() else "closed")
+
+    async def _obey(self, name: bytes, socket: WebSocket) -> None:
+        page = self._pages[name]
+        with contextlib.suppress(WebSocketDisconnect):
+            while True:
+                request = _decode_request(await socket.receive_text())
+                page.heard()
+                if isinstance(request, Order):
+                    await self._commands.send_multipart(
+                        [name, b"%d" % request.n, b"", bytes(request.command)]
+                    )
+                elif self._offsets:
+                    page.listening, page.behind = request.listening, self._frame_t - request.seen > _BEHIND_S
+                    t, wall = time.perf_counter() + min(self._offsets)[1], time.time() if page.local else None
+                    page.tell(encode({"type": "pong", "sent": request.sent, "t": t, "wall": wall}))
+
+    async def _relay_replies(self) -> None:
+        while True:
+            name, number, _, reply = await self._commands.recv_multipart()
+            if page := self._pages.get(name):
+                page.tell(encode({"type": "reply", "n": int(number), "reply": msgspec.Raw(reply)}))
+            elif name == b"clock" and (received := protocol.decode_reply(reply).received):
+                sent, now = float(number), time.perf_counter()
+                self._offsets.append((now - sent, received - (sent + now) / 2))
+
+    async def _follow(self) -> None:
+        board = self._board
+        while True:
+            kind, body, *rest = await self._feed.recv_multipart()
+            if kind == feed.FRAME:
+                self._show_frame(body, rest[0])
+            elif kind == feed.PICTURE:
+                for page in self._pages.values():
+                    if not page.behind:
+                        page.stream(_PICTURE + body)
+            elif kind == feed.SETUP:
+                board.setup = msgspec.json.decode(body, type=Setup)
+                board.see(board.setup.info.controls)
+                self._next_seq = board.setup.info.seq
+                await self._report()
+                for page in self._pages.values():
+                    self._introduce(page)
+            elif board.setup:
+                await self._show_event(protocol.decode_event(body))
+
+    async def _show_event(self, event: protocol.AnyEvent) -> None:
+        if event.seq != self._next_seq:
+            await self._feed.send(feed.HELLO)
+        self._next_seq = event.seq + 1
+        board, slots = self._board, self._board.controls.slots
+        news: list[object] = [event]
+        if board.see(event):
+            news.append({"type": "agreement", "agreement": board.agreement})
+        if board.controls.slots != slots:
+            news.append({"type": "lines", "lines": board.lines})
+        if isinstance(event, protocol.Controls) and not event.away:
+            self._absence = ""
+        for page, message in itertools.product(self._pages.values(), map(encode, news)):
+            page.tell(message)
+
+    def _show_frame(self, telemetry: bytes, pcm: bytes) -> None:
+        frame = protocol.decode_telemetry(telemetry)
+        self._frame_t = frame.t
+        if self._board.blind:
+            telemetry = encode({"t": frame.t, "speech": frame.speech, "level_db": frame.level_db})
+        message = _FRAME + len(telemetry).to_bytes(2, "little") + telemetry
+        for page in self._pages.values():
+            page.stream(message + pcm if page.listening and not page.behind else message)
+
+    async def _beat(self) -> None:
+        while True:
+            await self._report()
+            await asyncio.sleep(_HEARTBEAT_S)
+            for page in self._pages.values():
+                if page.stalled:
+                    page.dropped.set()
+
+    async def _report(self) -> None:
+        health = PartHealth("lost", _CLOSED.format(self._absence)) if self._absence else PartHealth("ok")
+        report = encode(protocol.PartReport("console", health))
+        await self._commands.send_multipart([b"clock", b"%.6f" % time.perf_counter(), b"", report])
+
+    async def _arrived(self, page: Page) -> None:
+        await self._feed.send(feed.WATCHING)
+        self._introduce(page)
+        if self._absence:
+            page.tell(encode({"type": "absent", "why": self._absence}))
+            self._absence = ""
+            await self._set_away(False)
+
+    async def _left(self, why: str) -> None:
+        """With nobody at the controls, the lack of labels must not teach the model to keep quiet."""
+        if not self._pages and not self._feed.closed:
+            await self._feed.send(feed.IDLE)
+            controls, health = self._board.controls, self._board.health
+            if health and health.recording and controls.mode != "auto" and not controls.away:
+                self._absence = why
+                await self._set_away(True)
+
+    async def _set_away(self, on: bool) -> None:
+        await self._commands.send_multipart([b"hub", b"0", b"", encode(protocol.Away(on))])
+
+    def _introduce(self, page: Page) -> None:
+        board = self._board
+        if board.setup:
+            state = {
+                "controls": board.controls,
+                "health": board.health,
+                "recent": list(board.recent),
+                "lines": board.lines,
+            }
+            setup = msgspec.structs.asdict(board.setup) | state
+            page.tell(
+                encode(
+                    {"type": "setup", "folder": self._greeting.sessions, "agreement": board.agreement} | setup
+                )
+            )

@@ -1,0 +1,232 @@
+// The live page: what each key and button does, and when each part is drawn.
+
+import { seatColours } from "../shared/canvas.js";
+import { showKeys } from "../shared/dialog.js";
+import { $, element, setPressed, setText } from "../shared/dom.js";
+import { listenForKeys } from "../shared/keys.js";
+import { advice, preferJapanese, startLanguage, t } from "../shared/language.js";
+import { Ears } from "./ears.js";
+import { Link } from "./link.js";
+import { buildScript, lineForKey, showScript, stepLine, stepSlot } from "./script.js";
+import { drawSight, showPicture } from "./sight.js";
+import { blind, follow, recording, remember, robotSpeech, state } from "./state.js";
+import { notify, showAlerts, showHealth, showLog, showModel, showSign } from "./status.js";
+import { newVisitors, toggleTake } from "./takes.js";
+import { drawTimeline } from "./timeline.js";
+
+const link = new Link();
+const ears = new Ears();
+const stale = new Set();
+let offline = null;
+
+/** Resolves with the reply. A failure is shown here, or thrown to a form that will show it. */
+async function send(command, throwing = false) {
+  const reply = await link.send(command);
+  if (!reply?.ok) {
+    const lines = reply ? advice("refused", reply.error) : [t("unsent")];
+    if (throwing) throw new Error(lines.join(" "));
+    notify(...lines);
+  } else if (reply.stored === false) {
+    notify(t("unstored"), reply.error);
+  }
+  redraw();
+  return reply;
+}
+
+/** `event` is the key press or touch, whose own time becomes the label's. */
+function speak(event, kind, words = {}) {
+  const { clock } = link;
+  const timing = clock.error === null ? {} : { pressed: clock.at(event.timeStamp), error_s: +clock.error.toFixed(4) };
+  const sent = send({ type: "speak", kind, via: "console", ...words, ...timing, listening_s: listeningDelay() });
+  $(`#${kind}`).animate({ filter: ["brightness(1.6)", "none"] }, 200);
+  return sent;
+}
+
+const listeningDelay = () => (ears.delay === null ? null : +Math.min(60, Math.max(0, ears.delay)).toFixed(3));
+const kindOf = (event) => (event.shiftKey ? "initiative" : "answer");
+
+const ACTIONS = {
+  answer: (event) => speak(event, "answer"),
+  initiative: (event) => speak(event, "initiative"),
+  stop: () => send({ type: "stop" }),
+  retract: () => send({ type: "retract" }),
+  hold: () => state.controls.mode === "auto" && send({ type: "hold", on: null }),
+  away: () => send({ type: "away", on: null }),
+  visitors: () => newVisitors(send),
+  take: () => toggleTake(send),
+  unqueue: () => send({ type: "queue" }),
+  listen() {
+    ears.toggle();
+    link.listening = ears.on;
+    link.ping();
+    redraw();
+  },
+  help: () => showKeys(HELP),
+};
+
+const KEYS = new Map([
+  [" ", (event) => speak(event, kindOf(event))],
+  ["Escape", ACTIONS.stop],
+  ["Backspace", ACTIONS.retract],
+  ["Delete", ACTIONS.unqueue],
+  [".", ACTIONS.hold],
+  ["-", ACTIONS.away],
+  [";", ACTIONS.listen],
+  ["?", ACTIONS.help],
+  ["F2", ACTIONS.take],
+  ["F4", ACTIONS.visitors],
+  ["/", () => $("#text").focus()],
+  [",", () => $("#note").focus()],
+  ["ArrowDown", () => send(stepLine(1))],
+  ["ArrowUp", () => send(stepLine(-1))],
+  ["ArrowRight", () => stepSlot(1) && send(stepSlot(1))],
+  ["ArrowLeft", () => stepSlot(-1) && send(stepSlot(-1))],
+]);
+
+const HELP = [
+  [["Space"], "help.answer"],
+  [["A", "…", "Z"], "help.hotkey"],
+  [["⇧"], "help.shift"],
+  [["Esc"], "help.stop"],
+  [["⌫"], "help.retract"],
+  [["1", "…", "8", "0"], "help.address"],
+  [["⇧1", "…", "⇧0"], "help.look"],
+  [["↑", "↓", "Del"], "help.queue"],
+  [["←", "→"], "help.slot"],
+  [["/"], "help.text"],
+  [[","], "help.note"],
+  [[".", "-", ";"], "help.switches"],
+  [["F2", "F4"], "help.take"],
+  [["Tab", "Enter"], "help.tab"],
+];
+
+function actionFor(key, event) {
+  if (event.ctrlKey || event.metaKey) return null;
+  if (/^\d$/.test(key) && key <= state.names.length) {
+    return () => send({ type: event.shiftKey ? "look" : "address", participant: state.names[key - 1] ?? null });
+  }
+  const line = lineForKey(key);
+  return line ? () => speak(event, kindOf(event), { line }) : KEYS.get(key);
+}
+
+/** Enter in a text field. The text stays there until the service has taken it. */
+function entered(input, act) {
+  return [
+    input,
+    async (event) => {
+      const text = input.value.trim();
+      input.blur();
+      const reply = text && (await act(text, event));
+      if (reply?.ok && input.value.trim() === text) input.value = "";
+    },
+  ];
+}
+
+async function note(text) {
+  if (!recording()) return notify(t("note.untaken"));
+  const reply = await send({ type: "note", text });
+  if (reply?.ok) remember({ type: "note", t: reply.received, text });
+  redraw("label");
+  return reply;
+}
+
+function buildSeats() {
+  const lanes = state.names.map((name, seat) => {
+    const toggle = (key, command) =>
+      element("button", { className: key, title: t(`seat.${key}.about`), ariaLabel: `${name}: ${t(`seat.${key}.about`)}`, onclick: () => send(command()) }, t(`seat.${key}`));
+    const unless = (chosen) => (chosen === name ? null : name);
+    const lane = element(
+      "div",
+      { className: "lane seat" },
+      element("kbd", {}, `${seat + 1}`),
+      element("b", { title: name }, name),
+      toggle("address", () => ({ type: "address", participant: unless(state.controls.addressee) })),
+      toggle("look", () => ({ type: "look", participant: unless(state.controls.gaze) })),
+      toggle("vacant", () => ({ type: "empty", participant: name, on: null })),
+    );
+    lane.style.setProperty("--seat", seatColours[seat]);
+    return lane;
+  });
+  $("#seats").replaceChildren(...lanes);
+}
+
+function showControls() {
+  const { mode, held, away, addressee, gaze, empty } = state.controls;
+  for (const button of $("#modes").children) setPressed(button, button.dataset.mode === mode);
+  document.body.classList.toggle("blind", blind());
+  setPressed($("#hold"), held);
+  $("#hold").disabled = mode !== "auto";
+  setPressed($("#away"), away);
+  state.names.forEach((name, seat) => {
+    const lane = $("#seats").children[seat];
+    lane.classList.toggle("empty", empty.includes(name));
+    [addressee === name, gaze === name, empty.includes(name)].forEach((on, i) => setPressed(lane.children[2 + i], on));
+  });
+}
+
+/** Drawing waits for the next screen refresh, so that it never stands between a key and its command. */
+function redraw(why = "frame") {
+  if (!stale.size) requestAnimationFrame(draw);
+  stale.add(why);
+}
+
+function draw() {
+  const reasons = new Set(stale);
+  stale.clear();
+  if (reasons.has("setup")) {
+    buildSeats();
+    buildScript(send);
+  }
+  if (reasons.size > reasons.has("frame")) for (const show of [showControls, showScript, showHealth, showLog]) show();
+  document.body.classList.toggle("offline", offline !== null);
+  showAlerts(offline);
+  showSign(link.ready);
+  showModel();
+  setPressed($("#listen"), ears.on);
+  setText($("#listen output"), ears.delay === null ? "" : t("late", { n: Math.round(ears.delay * 1000) }));
+  const speech = robotSpeech();
+  $("#speaking").hidden = !speech || speech.end !== undefined;
+  drawTimeline();
+  drawSight();
+}
+
+follow(link, redraw);
+link.on("setup", ({ language }) => {
+  offline = null;
+  if (language === "ja") preferJapanese();
+});
+link.on("closed", (reason) => {
+  offline = reason;
+  redraw();
+});
+link.on("absent", ({ why }) => notify(t(`absent.${why}`)));
+link.on("picture", showPicture);
+link.on("frame", ({ frame, pcm }) => {
+  // The robot is heard through the microphones, as it is in the room.
+  ears.play(pcm, frame.t, [...state.names.map((name) => !state.controls.empty.includes(name)), false], link.clock);
+  if (ears.delay !== null && Math.round(frame.t * 20) % 40 === 0) link.send({ type: "listening", delay_s: listeningDelay() });
+  redraw();
+});
+
+for (const [id, action] of Object.entries(ACTIONS)) {
+  // These act as the finger comes down, not as it lifts. A click with no pointer is the keyboard's.
+  const prompt = $(`#${id}`).classList.contains("big");
+  $(`#${id}`).onpointerdown = (event) => void (prompt && event.button === 0 && action(event));
+  $(`#${id}`).onclick = (event) => void ((!prompt || !event.pointerType) && action(event));
+}
+for (const button of $("#modes").children) button.onclick = () => send({ type: "mode", mode: button.dataset.mode });
+listenForKeys(
+  actionFor,
+  new Map([
+    entered($("#text"), (text, event) =>
+      event.ctrlKey || event.metaKey ? speak(event, kindOf(event), { text }) : send({ type: "queue", text }),
+    ),
+    entered($("#note"), note),
+  ]),
+);
+addEventListener("beforeunload", (event) => {
+  if (link.ready && recording() && state.controls.mode !== "auto") event.preventDefault();
+});
+addEventListener("resize", () => redraw());
+startLanguage(() => redraw("setup"));
+link.start();

@@ -1,0 +1,61 @@
+// All that the live page knows, kept up to date from the link.
+
+const KEPT_FRAMES = 640;
+const KEPT_MARKS = 200;
+
+export const state = {
+  names: [],
+  bearings: [],
+  /** The script's lines with their slots filled. */
+  lines: [],
+  script: { prompts: [], tables: [] },
+  folder: "",
+  controls: { mode: "auto", held: false, away: false, empty: [], slots: {}, queued: null },
+  health: null,
+  agreement: null,
+  frames: [],
+  /** Labels, triggers, the robot's speech and notes, oldest first. */
+  marks: [],
+};
+
+export const recording = () => state.health?.recording ?? null;
+export const blind = () => state.controls.mode === "wizard";
+export const robotSpeech = () => state.marks.findLast((mark) => mark.type === "robot_start");
+
+export function remember(mark) {
+  state.marks = [...state.marks.slice(1 - KEPT_MARKS), mark];
+}
+
+const EFFECTS = {
+  label: remember,
+  suggestion: remember,
+  barge_in: remember,
+  robot_start: remember,
+  trigger: (event) => event.cause !== "wizard" && remember(event),
+  robot_end: (event) => Object.assign(robotSpeech() ?? {}, { end: event.t }),
+  retraction({ id }) {
+    Object.assign(state.marks.find((mark) => mark.type === "label" && mark.id === id) ?? {}, { retracted: true });
+  },
+  controls: (event) => (state.controls = event),
+  health: (event) => (state.health = event),
+  agreement: (message) => (state.agreement = message.agreement),
+  lines: (message) => (state.lines = message.lines),
+};
+
+export function follow(link, changed) {
+  link.on("setup", ({ info, bearings, script, lines, folder, controls, health, agreement, recent }) => {
+    Object.assign(state, { names: info.participants, bearings, script, lines, folder, controls, health, agreement });
+    Object.assign(state, { frames: [], marks: [] });
+    for (const event of recent) EFFECTS[event.type]?.(event);
+    changed("setup");
+  });
+  for (const [type, effect] of Object.entries(EFFECTS)) {
+    link.on(type, (event) => {
+      effect(event);
+      changed(type);
+    });
+  }
+  link.on("frame", ({ frame }) => {
+    if (state.frames.push(frame) > KEPT_FRAMES) state.frames.shift();
+  });
+}

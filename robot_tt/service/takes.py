@@ -1,0 +1,100 @@
+"""Start and end takes, and see each one safely to the disk."""
+
+from concurrent.futures import Future
+from datetime import datetime
+from importlib.metadata import version
+
+import msgspec
+
+from firmware_bridge.speech.outline import Outline
+from robot_tt.config import Config
+from robot_tt.errors import RefusedError, RobotTTError
+from robot_tt.protocol import Missing, Recording, RobotStart, RobotStarted, Take
+from robot_tt.service.desk import Desk
+from robot_tt.sessions import consent
+from robot_tt.sessions.format import Header, Input
+from robot_tt.sessions.recorder import Recorder
+
+# A WAV file holds 37 hours. A longer take goes on in a new folder.
+LONGEST_S = 24 * 3_600
+_EXIT_PATIENCE_S = 3.0
+
+
+class Takes:
+    def __init__(self, config: Config, script: Outline, desk: Desk) -> None:
+        self.folder = config.recording.path
+        self.current: Recorder | None = None
+        self._ending: list[Recorder] = []
+        self._desk, self._script = desk, script
+        self._software = f"robot-tt {version('robot-tt')}"
+        self._configuration = _without_secrets(config)
+
+    def admit(self, take: Take) -> Take:
+        """The take with all its seats. Raises RobotTTError if it cannot start now."""
+        status = self.status()
+        if status and status.state != "failed":
+            raise RefusedError(
+                "a take is being recorded: stop it first"
+                if self.current
+                else f"the last take is not saved: {status.detail}"
+            )
+        take = consent.seated(take, self._desk.taker.participants)
+        consent.check(take, self._desk.controls.empty)
+        return take
+
+    def start(self, take: Take, camera: bool) -> None:
+        """The desk must have just forgotten, so that a replay starts from the same state."""
+        desk, t = self._desk, self._desk.taker.t
+        self.stop()
+        self._ending = [each for each in self._ending if not each.spool.failure]
+        header = Header(
+            started=datetime.now().astimezone(),
+            software=self._software,
+            model=desk.taker.engine.model.identity,
+            take=take,
+            configuration=self._configuration,
+            script=self._script,
+            controls=desk.controls,
+            turns_before=desk.offers.count,
+        )
+        self.current = Recorder(
+            self.folder, header, t, camera and consent.allows_video(take, desk.controls.empty)
+        )
+        if desk.ignored:
+            self.current.log(Input(t, t, Missing(desk.ignored)))
+        if desk.taker.engine.floor.robot_speaking:
+            self.current.log(Input(t, t, RobotStarted()))
+            self.current.log(RobotStart(t=t))
+
+    def stop(self) -> Future[str] | None:
+        recorder, self.current = self.current, None
+        self._desk.close_labels()
+        if recorder is None:
+            return None
+        if not (recorder.spool.failure and recorder.spool.finished):  # else the operator has seen it fail
+            self._ending.append(recorder)
+        return recorder.end(self._desk.taker.t)
+
+    def status(self) -> Recording | None:
+        if self._ending:
+            self._ending = [each for each in self._ending if each.spool.failure or not each.spool.finished]
+        troubled = (each for each in self._ending if each.spool.trouble)
+        recorder = self.current or next(troubled, None)
+        return recorder.status(self._desk.taker.t) if recorder else None
+
+    def close(self) -> None:
+        self.stop()
+        for spool in [each.spool for each in self._ending]:
+            spool.join(_EXIT_PATIENCE_S)
+            if not spool.finished or spool.failure:
+                cause = spool.trouble or "the disk is too slow"
+                raise RobotTTError(f"the end of the take {spool.folder.name} was not saved: {cause}")
+
+
+def _without_secrets(config: Config) -> dict[str, object]:
+    """Sessions get shared. A camera's URL may hold a password."""
+    table: dict[str, object] = msgspec.to_builtins(config)
+    source = config.camera.source
+    if isinstance(source, str) and "://" in source:
+        table["camera"] = msgspec.to_builtins(config.camera) | {"source": source.partition("://")[0] + "://"}
+    return {name: value for name, value in table.items() if name != "console"}
