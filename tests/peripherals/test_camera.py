@@ -16,6 +16,7 @@ from bridge.bridge_fakes import until
 
 from robot_tt import protocol as p
 from robot_tt.camera.settings import CameraSettings, check
+from robot_tt.camera.sources import pictures
 from robot_tt.errors import InputError
 
 BITS = 12
@@ -133,6 +134,14 @@ def test_udp(service, child, tmp_path):
 
         until(arrived)
     assert decoded(service.got(p.VideoFrame)[-1]).shape == (96, 192)
+
+
+def test_damaged_pictures_are_passed_over(tmp_path):
+    data = video(tmp_path / "a.avi", "MJPG", 5, (192, 96)).read_bytes()
+    start = data.index(b"\xff\xd8", data.index(b"\xff\xd9"))
+    end = data.index(b"\xff\xd9", start)
+    (tmp_path / "a.avi").write_bytes(data[:start] + bytes(end - start) + data[end:])
+    assert len(list(pictures(CameraSettings(str(tmp_path / "a.avi"))))) == 4
 
 
 def test_a_file_that_is_no_video_is_reported(service, child, tmp_path):
