@@ -77,6 +77,7 @@ def serve(
                 gaze.recentre()
             repertoire.obey(controls)
             gaze.obey(controls)
+            turns.obey(controls)
 
         follower = ControlsFollower(client, obey)
         while not stop.is_set():

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from firmware_bridge.mouth import Mouth, Turn
 from firmware_bridge.speech import clip
 from firmware_bridge.speech.repertoire import Repertoire, Utterance
-from robot_tt.protocol import AnyEvent, BargeIn, Cancel, Hush, Line, Prepare, Trigger
+from robot_tt.protocol import AnyEvent, BargeIn, Cancel, Controls, Hush, Line, Mode, Prepare, Trigger
 
 
 class Turns:
@@ -15,6 +15,7 @@ class Turns:
         self._mouth = mouth
         self._repertoire = repertoire
         self._stop_on_barge_in = stop_on_barge_in
+        self._mode: Mode = "auto"
         self._decoder = ThreadPoolExecutor(1, "decode")
         self._lines: dict[int, Utterance] = {}
         self._awaited: int | None = None  # a trigger whose line has not come yet
@@ -38,10 +39,15 @@ class Turns:
                 self._mouth.stop(event.id)
                 if event.id == self._awaited:
                     self._awaited = None
-            case BargeIn() if self._stop_on_barge_in:
+            case BargeIn() if (
+                self._stop_on_barge_in and self._mode == "auto"
+            ):  # else it is the operator's call
                 self._mouth.stop()
             case Hush():
                 self.forget()
+
+    def obey(self, controls: Controls) -> None:
+        self._mode = controls.mode
 
     def forget(self) -> None:
         """Go quiet, and give up every line."""
@@ -62,15 +68,18 @@ class Turns:
         elif not trigger.claimed and (
             line := self._repertoire.next("initiative" if initiative else "answer")
         ):
-            if not line.sound.done():  # its slots have just changed
-                self._mouth.hold(trigger.id)
-            self._mouth.say(Turn(trigger.id, line))
+            self._say(trigger.id, line)
         else:
             self._awaited = trigger.id
 
     def _say_line(self, id: int) -> None:
         self._awaited = None
-        self._mouth.say(Turn(id, self._lines.pop(id)))
+        self._say(id, self._lines.pop(id))
+
+    def _say(self, id: int, line: Utterance) -> None:
+        if not line.sound.done():  # synthesis may take longer than a trigger lasts
+            self._mouth.hold(id)
+        self._mouth.say(Turn(id, line))
 
     def _drop(self, id: int) -> None:
         if line := self._lines.pop(id, None):

@@ -3,7 +3,11 @@ import sys
 from collections.abc import Iterator
 
 import pytest
+import soundfile
+from acoustics import RATE
 from rig import PROGRAMS, Rig, restart_portaudio
+from running import Running
+from voices import two_turns
 
 
 @pytest.fixture
@@ -25,3 +29,25 @@ def rig(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iter
         yield devices
     finally:
         devices.close()
+
+
+@pytest.fixture
+def run():
+    started = []
+
+    def start(*words, **options):
+        started.append(Running(*words, **options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()
+
+
+@pytest.fixture
+def conversation(tmp_path):
+    """Two people, a turn each, in a folder with a Japanese name."""
+    path = tmp_path / "会話 1" / "二人.flac"
+    path.parent.mkdir()
+    soundfile.write(path, two_turns()[0], RATE)
+    return path

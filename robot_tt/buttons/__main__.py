@@ -4,8 +4,8 @@ import contextlib
 import sys
 
 with contextlib.suppress(KeyboardInterrupt):
+    from robot_tt import part
     from robot_tt.buttons.main import serve
     from robot_tt.buttons.settings import ButtonSettings
-    from robot_tt.camera import part
 
     sys.exit(part.run("buttons", ButtonSettings, serve))

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from robot_tt.buttons import actions, box
 from robot_tt.buttons.settings import ButtonSettings
 from robot_tt.buttons.tokens import Press
-from robot_tt.camera.part import Link
 from robot_tt.errors import InputError, RobotTTError
+from robot_tt.part import Link
 from robot_tt.protocol import AnyCommand, PartHealth, Speak, Stop
 
 STALE_S = 1.0

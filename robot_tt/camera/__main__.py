@@ -11,7 +11,7 @@ for descriptor in (1, 2):
 
 code = 0
 with contextlib.suppress(KeyboardInterrupt):
-    from robot_tt.camera import part
+    from robot_tt import part
     from robot_tt.camera.main import serve
     from robot_tt.camera.settings import CameraSettings
 

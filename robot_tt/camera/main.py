@@ -7,10 +7,10 @@ from contextlib import suppress
 import cv2
 
 from robot_tt.camera.feed import Feed, Frame
-from robot_tt.camera.part import Link
 from robot_tt.camera.settings import CameraSettings, check
 from robot_tt.camera.sources import MAX_WIDTH, SILENCE_S
 from robot_tt.errors import InputError, RobotTTError
+from robot_tt.part import Link
 from robot_tt.protocol import VideoFrame
 
 _JPEG_QUALITY = 80

@@ -147,6 +147,17 @@ class Capture:
         names = tuple(self._names[person] for person in missing)
         return Block(samples, names, time.monotonic() - age_s, self._sources[0].ended_s(frame))
 
+    def peek(self) -> Samples:
+        """As much of the next frame as has come from everyone, for a listener who cannot wait for it all."""
+        with self._lock:
+            parts = {source: source.peek(self._frame or 0, now()) for source in self._sources}
+        count = min((len(part) for part in parts.values() if part is not None), default=0)
+        samples = np.zeros((min(count, FRAME_SAMPLES), len(self._feeds)), np.float32)
+        for person, (source, channel) in enumerate(self._feeds):
+            if count and (part := parts[source]) is not None:
+                samples[:, person] = part[: len(samples), channel]
+        return samples
+
     def rewind(self) -> None:
         """Play the files again."""
         for source in self._sources:

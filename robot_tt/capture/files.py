@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from robot_tt.audiofile import AudioFile
-from robot_tt.capture.source import OK, Condition, Part, Source, frame_end_s, pad_to_frame
+from robot_tt.capture.source import OK, Condition, Part, Samples, Source, frame_end_s, pad_to_frame, position
 from robot_tt.clock import FRAME_RATE, FRAME_SAMPLES
 from robot_tt.features.resample import Resampler
 
@@ -32,6 +32,9 @@ class FileSource(Source):
         samples, self._ahead = self._ahead[:FRAME_SAMPLES], self._ahead[FRAME_SAMPLES:]
         self._read_ahead()
         return Part(pad_to_frame(samples), frame_end_s(frame))
+
+    def peek(self, frame: int, now_s: float) -> Samples | None:
+        return None if self.finished else self._ahead[: max(0, position(now_s) - frame)]
 
     def condition(self, now_s: float) -> Condition:
         return OK

@@ -9,7 +9,7 @@ import numpy as np
 from robot_tt.capture.devices import Device, find_again, twins
 from robot_tt.capture.portaudio import BackendName, PortAudio, Stream
 from robot_tt.capture.relay import Relay, RelayError
-from robot_tt.capture.source import OK, Condition, Part, Source, frame_end_s, now
+from robot_tt.capture.source import OK, Condition, Part, Samples, Source, frame_end_s, now
 from robot_tt.capture.track import Track
 from robot_tt.errors import RobotTTError
 from robot_tt.features.resample import Resampler
@@ -68,6 +68,9 @@ class Microphone(Source):
         part = self._track.take(frame)
         # What is left of a moved stream is someone else's voice.
         return None if self._trouble and self._trouble[0] == "duplicate" else part
+
+    def peek(self, frame: int, now_s: float) -> Samples | None:
+        return self._track.peek(frame) if self.condition(now_s) == OK else None
 
     def condition(self, now_s: float) -> Condition:
         return self._trouble or (self._stalled() if self._track.stalled(now_s) else OK)

@@ -100,6 +100,9 @@ class AlignedSender(NetworkSource):
     def take(self, frame: int) -> Part | None:
         return self._track.take(frame)
 
+    def peek(self, frame: int, now_s: float) -> Samples | None:
+        return self._track.peek(frame)
+
     def _stalled(self, now_s: float) -> bool:
         return self._track.stalled(now_s)
 
@@ -128,6 +131,9 @@ class LoneSender(NetworkSource):
     def due(self, frame: int, now_s: float) -> float:
         paced_s = frame_end_s(frame) - self._lead_s
         return paced_s if self._frames else max(paced_s, self._patient_until_s)
+
+    def peek(self, frame: int, now_s: float) -> Samples | None:
+        return None if self._frames else self._rest
 
     def ended_s(self, frame: int) -> float:
         """Its frames keep to no time line, so the promptest of the last second sets one."""

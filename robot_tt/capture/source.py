@@ -42,7 +42,7 @@ class Part(NamedTuple):
 
 
 class Source(ABC):
-    """A device, file or socket. `due`, `take` and `condition` are called with the capture's lock held."""
+    """A device, file or socket. All but `close` are called with the capture's lock held."""
 
     finished = False
 
@@ -53,6 +53,10 @@ class Source(ABC):
     @abstractmethod
     def take(self, frame: int) -> Part | None:
         """The frame, or None if any of it is lost. Frames are taken in order."""
+
+    @abstractmethod
+    def peek(self, frame: int, now_s: float) -> Samples | None:
+        """As much of the frame's beginning as has come, or None if it is not worth waiting for."""
 
     def ended_s(self, frame: int) -> float:
         """When the last sample of the frame that was just taken was in the air."""

@@ -104,19 +104,25 @@ class Track:
         return max(limit_s, self._grace_until_s, frame_end_s(frame))
 
     def take(self, frame: int) -> Part | None:
-        end = frame + FRAME_SAMPLES
-        self._left_behind = self._head < end
+        self._left_behind = self._head < frame + FRAME_SAMPLES
         self._forget_before(frame)
-        pieces, reached = [], frame
+        part = self._beginning(frame)
+        return part if part and len(part.samples) == FRAME_SAMPLES else None
+
+    def peek(self, frame: int) -> Samples | None:
+        part = self._beginning(frame)
+        return part.samples if part else None if self._head != frame else np.zeros((0, 1), np.float32)
+
+    def _beginning(self, frame: int) -> Part | None:
+        """The frame up to its first gap."""
+        pieces, reached, end, arrived_s = [], frame, frame + FRAME_SAMPLES, 0.0
         for block in self._placed:
-            if block.start > reached:
+            if block.start > reached or reached >= end:
                 break
             if block.end > reached:
                 pieces.append(block.samples[reached - block.start : end - block.start])
-                reached = block.end
-            if reached >= end:
-                return Part(np.concatenate(pieces), block.arrived_s)
-        return None
+                reached, arrived_s = block.end, block.arrived_s
+        return Part(np.concatenate(pieces), arrived_s) if pieces else None
 
     def _patient_until_s(self) -> float:
         return self.heard_s + self._block_s + PATIENCE_S

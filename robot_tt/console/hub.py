@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import itertools
 import time
-from collections import deque
 
 import msgspec
 import zmq
@@ -15,13 +14,13 @@ from robot_tt import protocol, sockets
 from robot_tt.console.board import Board
 from robot_tt.console.messages import Greeting, Order, Ping, Setup
 from robot_tt.console.page import Page
+from robot_tt.part import HEARTBEAT_S, ServiceClock
 from robot_tt.protocol import PartHealth, encode
 from robot_tt.service import feed
 
 MAX_PAGES = 8
 
-_FRAME, _PICTURE = b"F", b"P"
-_HEARTBEAT_S = 0.5
+_PICTURE, _SOUND = b"P", b"S"
 _BEHIND_S = 0.75
 _CLOSED = (
     "the operator's page has {}: the take goes on, marked as away until the page is back or a label comes"
@@ -38,8 +37,8 @@ class Hub:
         self._numbers = itertools.count()
         self._next_seq = 0
         self._frame_t = 0.0
-        # The audio clock less perf_counter(), each with the round trip that measured it.
-        self._offsets: deque[tuple[float, float]] = deque(maxlen=4)
+        self._clock = ServiceClock()
+        self._wanted = feed.IDLE
         self._absence = ""
         context = zmq.asyncio.Context.shadow(zmq.Context.instance())
         # One socket keeps commands in order, and no command waits for another's reply.
@@ -84,30 +83,30 @@ class Hub:
                     await self._commands.send_multipart(
                         [name, b"%d" % request.n, b"", bytes(request.command)]
                     )
-                elif self._offsets:
+                elif now := self._clock.audio_time(time.perf_counter()):
                     page.listening, page.behind = request.listening, self._frame_t - request.seen > _BEHIND_S
-                    t, wall = time.perf_counter() + min(self._offsets)[1], time.time() if page.local else None
-                    page.tell(encode({"type": "pong", "sent": request.sent, "t": t, "wall": wall}))
+                    wall = time.time() if page.local else None
+                    page.tell(encode({"type": "pong", "sent": request.sent, "t": now[0], "wall": wall}))
+                    await self._ask_for_media()
 
     async def _relay_replies(self) -> None:
         while True:
             name, number, _, reply = await self._commands.recv_multipart()
             if page := self._pages.get(name):
                 page.tell(encode({"type": "reply", "n": int(number), "reply": msgspec.Raw(reply)}))
-            elif name == b"clock" and (received := protocol.decode_reply(reply).received):
-                sent, now = float(number), time.perf_counter()
-                self._offsets.append((now - sent, received - (sent + now) / 2))
+            elif name == b"clock":
+                self._clock.note(float(number), protocol.decode_reply(reply), time.perf_counter())
 
     async def _follow(self) -> None:
         board = self._board
         while True:
-            kind, body, *rest = await self._feed.recv_multipart()
+            kind, body = await self._feed.recv_multipart()
             if kind == feed.FRAME:
-                self._show_frame(body, rest[0])
-            elif kind == feed.PICTURE:
+                self._show_frame(body)
+            elif kind in (feed.PICTURE, feed.SOUND):
                 for page in self._pages.values():
-                    if not page.behind:
-                        page.stream(_PICTURE + body)
+                    if not page.behind and (kind == feed.PICTURE or page.listening):
+                        page.stream((_PICTURE if kind == feed.PICTURE else _SOUND) + body)
             elif kind == feed.SETUP:
                 board.setup = msgspec.json.decode(body, type=Setup)
                 board.see(board.setup.info.controls)
@@ -133,19 +132,20 @@ class Hub:
         for page, message in itertools.product(self._pages.values(), map(encode, news)):
             page.tell(message)
 
-    def _show_frame(self, telemetry: bytes, pcm: bytes) -> None:
+    def _show_frame(self, telemetry: bytes) -> None:
         frame = protocol.decode_telemetry(telemetry)
         self._frame_t = frame.t
         if self._board.blind:
-            telemetry = encode({"t": frame.t, "speech": frame.speech, "level_db": frame.level_db})
-        message = _FRAME + len(telemetry).to_bytes(2, "little") + telemetry
+            telemetry = encode(
+                {"type": "frame", "t": frame.t, "speech": frame.speech, "level_db": frame.level_db}
+            )
         for page in self._pages.values():
-            page.stream(message + pcm if page.listening and not page.behind else message)
+            page.stream(telemetry.decode())
 
     async def _beat(self) -> None:
         while True:
             await self._report()
-            await asyncio.sleep(_HEARTBEAT_S)
+            await asyncio.sleep(HEARTBEAT_S)
             for page in self._pages.values():
                 if page.stalled:
                     page.dropped.set()
@@ -156,7 +156,7 @@ class Hub:
         await self._commands.send_multipart([b"clock", b"%.6f" % time.perf_counter(), b"", report])
 
     async def _arrived(self, page: Page) -> None:
-        await self._feed.send(feed.WATCHING)
+        await self._ask_for_media()
         self._introduce(page)
         if self._absence:
             page.tell(encode({"type": "absent", "why": self._absence}))
@@ -165,12 +165,21 @@ class Hub:
 
     async def _left(self, why: str) -> None:
         """With nobody at the controls, the lack of labels must not teach the model to keep quiet."""
-        if not self._pages and not self._feed.closed:
-            await self._feed.send(feed.IDLE)
+        if self._feed.closed:
+            return
+        await self._ask_for_media()
+        if not self._pages:
             controls, health = self._board.controls, self._board.health
             if health and health.recording and controls.mode != "auto" and not controls.away:
                 self._absence = why
                 await self._set_away(True)
+
+    async def _ask_for_media(self) -> None:
+        listening = any(page.listening for page in self._pages.values())
+        wanted = feed.LISTENING if listening else feed.WATCHING if self._pages else feed.IDLE
+        if wanted != self._wanted:
+            self._wanted = wanted
+            await self._feed.send(wanted)
 
     async def _set_away(self, on: bool) -> None:
         await self._commands.send_multipart([b"hub", b"0", b"", encode(protocol.Away(on))])

@@ -6,7 +6,7 @@ import time
 
 from starlette.websockets import WebSocket
 
-_LAGGING_MESSAGES, _HOPELESS_MESSAGES = 8, 500
+_LAGGING_MESSAGES, _HOPELESS_MESSAGES = 32, 500
 # A page pings twice a second, and has longer to send its first.
 _SILENT_S, _LOADING_S = 2.5, 5.0
 
@@ -35,8 +35,8 @@ class Page:
         """JSON, which must arrive."""
         self._waiting.put_nowait(message.decode())
 
-    def stream(self, message: bytes) -> None:
-        """Sound or a picture, which is worthless once it is late."""
+    def stream(self, message: str | bytes) -> None:
+        """A frame, sound or a picture, which is worthless once it is late."""
         if self._waiting.qsize() < _LAGGING_MESSAGES:
             self._waiting.put_nowait(message)
 

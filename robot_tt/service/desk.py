@@ -172,9 +172,6 @@ class Desk:
             if isinstance(event, Trigger) and cue:
                 directed.append(Line(event.id, cue.text, line=cue.line, t=event.t))
                 self._queued_for = event.id if cue == self.controls.queued else None
-                if self.offers.open and self.offers.open.id == event.id:
-                    # The words may take longer to synthesise than a trigger lasts.
-                    event.claimed, event.expires = True, self.offers.claim(event.id) or event.expires
             directed.append(event)
         return directed
 

@@ -11,9 +11,9 @@ import zmq
 
 from robot_tt import sockets
 
-# Console to service: start afresh; send sound and pictures or not. Service to console: the others.
-HELLO, WATCHING, IDLE = b"hello", b"watching", b"idle"
-SETUP, EVENT, FRAME, PICTURE = b"setup", b"event", b"frame", b"picture"
+# From the console: start afresh; or what its pages want, from only events up to sound as well.
+HELLO, IDLE, WATCHING, LISTENING = b"hello", b"idle", b"watching", b"listening"
+SETUP, EVENT, FRAME, PICTURE, SOUND = b"setup", b"event", b"frame", b"picture", b"sound"
 
 _QUEUED = 400
 
@@ -28,7 +28,7 @@ class Feed:
         self._socket.router_handover = True
         self.address = sockets.address(self._socket)
         self.secret = secrets.token_hex(16)
-        self.watched = False
+        self.watched = self.heard = False
 
     def tend(self, setup: Callable[[], bytes]) -> None:
         """Once a frame."""
@@ -38,7 +38,7 @@ class Feed:
                 if request == [HELLO]:
                     self.send(SETUP, setup())
                 else:
-                    self.watched = request == [WATCHING]
+                    self.watched, self.heard = request != [IDLE], request == [LISTENING]
 
     def send(self, *frames: bytes) -> None:
         self._socket.send_multipart([self.secret.encode(), *frames])

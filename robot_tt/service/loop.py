@@ -1,6 +1,7 @@
 """What the service does with each frame and each command. `service.py` supplies the threads and the lock."""
 
 import secrets
+import struct
 import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
@@ -14,7 +15,7 @@ from firmware_bridge.speech.outline import Outline
 from robot_tt import protocol
 from robot_tt.audiofile import to_pcm
 from robot_tt.capture import Block
-from robot_tt.clock import FRAME_SAMPLES, to_frames
+from robot_tt.clock import FRAME_SAMPLES, SAMPLE_RATE, to_frames
 from robot_tt.config import Config
 from robot_tt.console.messages import Setup
 from robot_tt.errors import RefusedError
@@ -71,7 +72,7 @@ class Loop:
         self._reference = Reference()
         self._onsets = OnsetWatch()
         self._frame: Telemetry
-        self._robot_since = 0
+        self._robot_since = self._overheard = 0
         self._zero_s: float | None = None  # perf_counter() at the audio clock's 0
 
     @property
@@ -90,6 +91,8 @@ class Loop:
     def step(self, block: Block, captured: Mapping[str, InputHealth]) -> NDArray[np.float32] | None:
         """Returns the robot's voice in this frame."""
         started, start_t = time.perf_counter(), self._taker.t
+        self.overhear(block.samples)
+        self._overheard = 0
         voice = self._reference.next_frame()
         sound = np.zeros((len(self._names) + 1, FRAME_SAMPLES), np.float32)
         sound[:-1], sound[-1] = block.samples.T, 0 if voice is None else voice
@@ -104,7 +107,7 @@ class Loop:
         self._outlets.audio(self._names, pcm, block.missing, start_t)
         self._feed.tend(self._setup)
         if self._feed.watched:
-            self._feed.send(feed.FRAME, encode(self._frame), pcm.tobytes())
+            self._feed.send(feed.FRAME, encode(self._frame))
         if recorder := self.takes.current:
             recorder.frame(start_t, pcm, block.missing, self._frame.y)
             if found := self._onsets.step(start_t, pcm[-1], self._taker.front_end.echo):
@@ -124,6 +127,13 @@ class Loop:
             health.t = self._taker.t
             self._emit([health])
         return voice
+
+    def overhear(self, samples: NDArray[np.float32]) -> None:
+        """Send a listening operator what is new in these, the first samples of the frame under way."""
+        if self._feed.heard and len(fresh := samples[self._overheard :]):
+            t = self._taker.t + self._overheard / SAMPLE_RATE
+            self._feed.send(feed.SOUND, struct.pack("<d", t) + to_pcm(fresh).T.tobytes())
+            self._overheard = len(samples)
 
     def obey(self, command: AnyCommand, received: float) -> tuple[Reply, Future[str] | None]:
         """The reply, and what it should wait for. Raises RobotTTError, having changed nothing."""

@@ -31,6 +31,8 @@ from robot_tt.service.outlets import Outlets
 Listener = Callable[[NDArray[np.float32], NDArray[np.float32] | None], None]
 
 _POLL_S = 0.25
+# A listening operator gets the sound this often, since whole frames would make it 50 ms late.
+_LISTENING_S = 0.0125
 # ZeroMQ subscribers that started first try again every 0.1 to 0.2 s.
 _SUBSCRIBERS_S = 0.25
 _BRIDGE_START_S = 3.0
@@ -129,9 +131,11 @@ class Service:
                 if not self._loop.answering:
                     return
                 block = self._after_the_end(stop)
-            elif (read := self._capture.read(_POLL_S)) is not None:
+            elif (read := self._capture.read(_LISTENING_S if self._feed.heard else _POLL_S)) is not None:
                 block = read
             else:
+                with self._lock:
+                    self._loop.overhear(self._capture.peek())
                 continue
             captured = self._capture.health()
             with self._lock:

@@ -90,13 +90,11 @@ class Offers:
             raise RefusedError(f"turn {id} is over: it was answered or cancelled, or it expired")
         raise RefusedError(f"there has been no turn {id}: use the id of a prepare or trigger event")
 
-    def claim(self, id: int) -> float | None:
-        """Returns when it runs out, if it has been triggered."""
+    def claim(self, id: int) -> None:
         offer = self.named(id)
         offer.claimed = True
         if offer.ends is not None:
             offer.ends = self._from_now(self._settings.claim_s)
-        return None if offer.ends is None else to_seconds(offer.ends)
 
     def use(self, id: int | None) -> int | None:
         """The robot has started. Returns the trigger that it answers: `id` if given, else the open one."""

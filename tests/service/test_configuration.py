@@ -24,10 +24,7 @@ def load(tmp_path):
 
 def test_the_example_has_every_setting_and_shows_the_true_defaults(load):
     assert load(EXAMPLE) == config.Config()
-    for table in (
-        config.Config,
-        *map(type, (config.Config().timing, config.Config().robot, config.Config().sockets)),
-    ):
+    for table in config._TABLES.values():
         assert all(re.search(rf"(?m)^\[*{name}\b", UNCOMMENTED) for name in table.__struct_fields__)
     full = load(UNCOMMENTED)
     assert full.timing == config.Config().timing

@@ -4,6 +4,8 @@
 // The middle is right if both ways take as long. On the service's own computer the wall clock is exact.
 
 const KEPT = 20;
+// A browser rounds its clocks.
+const COARSE_S = 0.003;
 
 export class AudioClock {
   #pongs = [];
@@ -21,8 +23,8 @@ export class AudioClock {
       if (pong.low > high || pong.high < low) break; // one of the clocks has moved since
       [low, high] = [Math.max(low, pong.low), Math.min(high, pong.high)];
     }
-    const shared = byWall !== null && low <= byWall && byWall <= high;
-    this.#offset = shared ? byWall : (low + high) / 2;
+    const shared = byWall !== null && low - COARSE_S <= byWall && byWall <= high + COARSE_S;
+    this.#offset = shared ? Math.min(high, Math.max(low, byWall)) : (low + high) / 2;
     this.error = Math.max(this.#offset - low, high - this.#offset);
   }
 

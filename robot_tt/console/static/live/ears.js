@@ -2,15 +2,20 @@
 
 import { RATE, stereo } from "../shared/sound.js";
 
-const FRAME = 800;
-const CUSHION_S = 0.004;
-const WINDOW_FRAMES = 40;
-const SPARE_S = 0.004;
+// In samples. Sound is never scheduled nearer than the cushion, and what waited longer than that for a whole
+// window is cut out.
+const CUSHION = 0.008 * RATE;
+const WINDOW = 2 * RATE;
+const WORTH_CUTTING = 0.004 * RATE;
+const BACKLOG = 0.15 * RATE;
+const KEPT_DELAYS = 50;
 
 export class Ears {
   #context = null;
   #next = 0;
-  #slack = [];
+  #windowEnd = 0;
+  #leastSlack = Infinity;
+  #owed = 0;
   #delays = [];
 
   get on() {
@@ -25,33 +30,35 @@ export class Ears {
   toggle() {
     this.#context?.close();
     this.#context = this.on ? null : new AudioContext({ sampleRate: RATE, latencyHint: 0.008 });
-    [this.#next, this.#slack, this.#delays] = [0, [], []];
+    this.#next = this.#windowEnd = this.#owed = 0;
+    this.#delays = [];
   }
 
-  /** `pcm` is a frame of each track in turn, ending at audio time `t`. `heard` says which tracks to play. */
-  play(pcm, t, heard, clock) {
+  /** `pcm` is a piece of each person in turn, from audio time `t`. `heard` says whom to play. */
+  play({ t, pcm }, heard, clock) {
     const context = this.#context;
-    if (context?.state !== "running" || !pcm.length) return;
-    const slack = this.#next - context.currentTime;
-    this.#slack.push(Math.max(0, slack));
-    let skip = 0;
-    if (slack < 0) {
-      this.#next = context.currentTime + CUSHION_S;
-    } else if (slack > 0.2) {
-      return; // a burst after a stall
-    } else if (this.#slack.length >= WINDOW_FRAMES) {
-      const spare = Math.min(...this.#slack.splice(0)) - CUSHION_S;
-      if (spare > SPARE_S) skip = Math.min(Math.round(spare * RATE), FRAME - 1);
+    if (context?.state !== "running") return;
+    const [now, length] = [Math.round(context.currentTime * RATE), pcm.length / heard.length];
+    const slack = this.#next - now;
+    if (slack > BACKLOG) return;
+    if (slack < 0) [this.#next, this.#owed] = [now + CUSHION, 0];
+    this.#leastSlack = Math.min(this.#leastSlack, slack);
+    if (now >= this.#windowEnd) {
+      const spare = this.#leastSlack - CUSHION;
+      [this.#owed, this.#leastSlack, this.#windowEnd] = [spare > WORTH_CUTTING ? spare : 0, Infinity, now + WINDOW];
     }
-    const source = new AudioBufferSourceNode(context, { buffer: stereo(context, pcm, FRAME, heard) });
+    const cut = Math.min(this.#owed, length);
+    this.#owed -= cut;
+    if (cut === length) return;
+    const source = new AudioBufferSourceNode(context, { buffer: stereo(context, pcm, heard, heard.length) });
     source.connect(context.destination);
-    source.start(this.#next, skip / RATE);
+    source.start(this.#next / RATE, cut / RATE);
 
     const output = context.getOutputTimestamp();
     if (output.performanceTime && clock.error !== null) {
-      const leaves = clock.at(output.performanceTime + (this.#next - output.contextTime) * 1000);
-      this.#delays = [...this.#delays.slice(-20), leaves - (t - (FRAME - skip) / RATE)];
+      const leaves = clock.at(output.performanceTime + (this.#next / RATE - output.contextTime) * 1000);
+      if (this.#delays.push(leaves - t - cut / RATE) > KEPT_DELAYS) this.#delays.shift();
     }
-    this.#next += (FRAME - skip) / RATE;
+    this.#next += length - cut;
   }
 }

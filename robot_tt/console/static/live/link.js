@@ -19,7 +19,7 @@ export class Link extends EventTarget {
   #heardAt = 0;
   #seen = 0;
 
-  /** Kinds of message: each event's type, and setup, agreement, absent, frame, picture and closed. */
+  /** Types: each event's, and setup, agreement, absent, lines, frame, sound, picture and closed. */
   on(type, handle) {
     this.addEventListener(type, (event) => handle(event.detail));
   }
@@ -83,18 +83,16 @@ export class Link extends EventTarget {
       return this.#replies.delete(message.n);
     }
     if (message.type === "setup") this.ready = true;
+    if (message.type === "frame") this.#seen = message.t;
     this.#heardAt = performance.now();
-    this.#emit(message.type, message);
+    if (this.ready) this.#emit(message.type, message);
   }
 
-  /** "P" and a JPEG; or "F", the length of some JSON, that JSON, and 16-bit PCM if this page listens. */
+  /** "P" and a JPEG; or "S", the time of the first sample, and 16-bit PCM for each person in turn. */
   #unpack(buffer) {
     const view = new DataView(buffer);
     if (view.getUint8(0) === "P".charCodeAt(0)) return this.#emit("picture", new Blob([buffer.slice(1)]));
-    const end = 3 + view.getUint16(1, true);
-    const frame = JSON.parse(new TextDecoder().decode(buffer.slice(3, end)));
-    this.#seen = frame.t;
-    if (this.ready) this.#emit("frame", { frame, pcm: new Int16Array(buffer.slice(end)) });
+    this.#emit("sound", { t: view.getFloat64(1, true), pcm: new Int16Array(buffer.slice(9)) });
   }
 
   #emit(type, detail) {

@@ -17,6 +17,7 @@ import { drawTimeline } from "./timeline.js";
 const link = new Link();
 const ears = new Ears();
 const stale = new Set();
+let drawing = 0;
 let offline = null;
 
 /** Resolves with the reply. A failure is shown here, or thrown to a form that will show it. */
@@ -26,10 +27,10 @@ async function send(command, throwing = false) {
     const lines = reply ? advice("refused", reply.error) : [t("unsent")];
     if (throwing) throw new Error(lines.join(" "));
     notify(...lines);
+    redraw();
   } else if (reply.stored === false) {
     notify(t("unstored"), reply.error);
   }
-  redraw();
   return reply;
 }
 
@@ -37,9 +38,7 @@ async function send(command, throwing = false) {
 function speak(event, kind, words = {}) {
   const { clock } = link;
   const timing = clock.error === null ? {} : { pressed: clock.at(event.timeStamp), error_s: +clock.error.toFixed(4) };
-  const sent = send({ type: "speak", kind, via: "console", ...words, ...timing, listening_s: listeningDelay() });
-  $(`#${kind}`).animate({ filter: ["brightness(1.6)", "none"] }, 200);
-  return sent;
+  return send({ type: "speak", kind, via: "console", ...words, ...timing, listening_s: listeningDelay() });
 }
 
 const listeningDelay = () => (ears.delay === null ? null : +Math.min(60, Math.max(0, ears.delay)).toFixed(3));
@@ -126,7 +125,7 @@ async function note(text) {
   if (!recording()) return notify(t("note.untaken"));
   const reply = await send({ type: "note", text });
   if (reply?.ok) remember({ type: "note", t: reply.received, text });
-  redraw("label");
+  redraw("note");
   return reply;
 }
 
@@ -164,15 +163,16 @@ function showControls() {
   });
 }
 
-/** Drawing waits for the next screen refresh, so that it never stands between a key and its command. */
+/** News is drawn with the next frame of audio, so that drawing never competes with a key press for the CPU. */
 function redraw(why = "frame") {
-  if (!stale.size) requestAnimationFrame(draw);
   stale.add(why);
+  if (!drawing && (why === "frame" || why === "setup")) drawing = requestAnimationFrame(draw);
 }
 
 function draw() {
   const reasons = new Set(stale);
   stale.clear();
+  drawing = 0;
   if (reasons.has("setup")) {
     buildSeats();
     buildScript(send);
@@ -201,9 +201,8 @@ link.on("closed", (reason) => {
 });
 link.on("absent", ({ why }) => notify(t(`absent.${why}`)));
 link.on("picture", showPicture);
-link.on("frame", ({ frame, pcm }) => {
-  // The robot is heard through the microphones, as it is in the room.
-  ears.play(pcm, frame.t, [...state.names.map((name) => !state.controls.empty.includes(name)), false], link.clock);
+link.on("sound", (sound) => ears.play(sound, state.names.map((name) => !state.controls.empty.includes(name)), link.clock));
+link.on("frame", (frame) => {
   if (ears.delay !== null && Math.round(frame.t * 20) % 40 === 0) link.send({ type: "listening", delay_s: listeningDelay() });
   redraw();
 });

@@ -1,7 +1,7 @@
 // What the robot sees, and where its head points.
 
 import { colours, seatColours, surface, write } from "../shared/canvas.js";
-import { $ } from "../shared/dom.js";
+import { $, setText } from "../shared/dom.js";
 import { t } from "../shared/language.js";
 import { robotSpeech, state } from "./state.js";
 
@@ -28,7 +28,7 @@ export async function showPicture(jpeg) {
 export function drawSight() {
   const notice = $("#no-camera");
   notice.hidden = performance.now() - shownAt < FRESH_MS;
-  notice.textContent = t(state.health?.parts.camera || shownAt > 0 ? "camera.stale" : "camera.none");
+  setText(notice, t(state.health?.parts.camera || shownAt > 0 ? "camera.stale" : "camera.none"));
 
   // From above and behind the robot, so that its left is on the left, as in the camera's picture.
   const { pen, width, height } = surface($("#head"));

@@ -1,6 +1,8 @@
 // All that the live page knows, kept up to date from the link.
 
-const KEPT_FRAMES = 640;
+export const FRAME_S = 0.05;
+export const PAST_S = 20;
+const KEPT_FRAMES = PAST_S / FRAME_S;
 const KEPT_MARKS = 200;
 
 export const state = {
@@ -55,7 +57,7 @@ export function follow(link, changed) {
       changed(type);
     });
   }
-  link.on("frame", ({ frame }) => {
+  link.on("frame", (frame) => {
     if (state.frames.push(frame) > KEPT_FRAMES) state.frames.shift();
   });
 }

@@ -74,7 +74,7 @@ export function showSign(online) {
   const words = running ? t(take.state === "stalled" ? "sign.stalled" : take.video ? "sign.video" : "sign.audio", { elapsed }) : t("sign.off");
   setText($("#sign"), online ? words : "");
   setText($("#take span"), t(take ? "take.stop" : "take.start"));
-  document.title = running ? "● REC · robot-tt" : "robot-tt";
+  setText($("title"), running ? "● REC · robot-tt" : "robot-tt");
 }
 
 function entry(mark) {

@@ -1,12 +1,10 @@
-// The scrolling picture of the last half minute, beside the lanes' names.
+// The scrolling picture of the last twenty seconds, beside the lanes' names.
 
 import { AXIS, band, colours, drawLabel, drawTrigger, drawWords, fill, seatColours, surface, write } from "../shared/canvas.js";
 import { $, clockText } from "../shared/dom.js";
 import { t } from "../shared/language.js";
-import { blind, recording, state } from "./state.js";
+import { blind, FRAME_S, PAST_S, recording, state } from "./state.js";
 
-const FRAME_S = 0.05;
-const PAST_S = 22;
 const FUTURE_S = 2;
 const FLOOR_DB = -65;
 
@@ -41,17 +39,15 @@ export function drawTimeline() {
 
 function drawSeat(pen, x, lane, seat) {
   const name = state.names[seat];
-  const step = x(FRAME_S) - x(0);
-  const [speech, rest] = [new Path2D(), new Path2D()];
-  for (const frame of state.frames) {
-    const size = Math.max(1, Math.min(1, 1 - frame.level_db[name] / FLOOR_DB) ** 1.5 * (lane.height - 6));
-    const path = frame.speech[name] > 0.5 ? speech : rest;
-    path.rect(x(frame.t) - step, lane.top + (lane.height - size) / 2, step, size);
+  const middle = Math.round(lane.top + lane.height / 2);
+  for (const speaking of [false, true]) {
+    pen.fillStyle = speaking ? seatColours[seat] : colours.faint;
+    for (const frame of state.frames) {
+      const level = Math.max(0, Math.min(1, 1 - frame.level_db[name] / FLOOR_DB));
+      const [left, half] = [Math.round(x(frame.t - FRAME_S)), Math.round(level ** 1.5 * (lane.height / 2 - 3))];
+      if (half && frame.speech[name] > 0.5 === speaking) pen.fillRect(left, middle - half, Math.round(x(frame.t)) - left, 2 * half);
+    }
   }
-  pen.fillStyle = "#3b4656";
-  pen.fill(rest);
-  pen.fillStyle = seatColours[seat];
-  pen.fill(speech);
 }
 
 function drawExpectation(pen, x, lane, width) {
@@ -61,7 +57,10 @@ function drawExpectation(pen, x, lane, width) {
   const y = (value) => lane.top + 4 + (1 - value) * (lane.height - 6);
   const curve = new Path2D();
   curve.moveTo(x(frames[0].t), y(0));
-  for (const frame of frames) curve.lineTo(x(frame.t), y(frame.y));
+  frames.forEach((frame, i) => {
+    const flat = frame.y === frames[i - 1]?.y && frame.y === frames[i + 1]?.y;
+    if (!flat) curve.lineTo(x(frame.t), y(frame.y));
+  });
   Object.assign(pen, { strokeStyle: colours.model, fillStyle: `${colours.model}2e`, lineWidth: 1.5 });
   pen.stroke(curve);
   curve.lineTo(x(last.t), y(0));

@@ -64,7 +64,7 @@ export class Player {
         if (!current()) return;
         this.#zero ??= Math.round((context.currentTime + 0.03 - this.#position) * RATE) / RATE;
         const from = Math.max(number * PIECE_S, this.#position, context.currentTime - this.#zero);
-        const source = new AudioBufferSourceNode(context, { buffer: stereo(context, pcm, pcm.length / this.heard.length, this.heard) });
+        const source = new AudioBufferSourceNode(context, { buffer: stereo(context, pcm, this.heard, this.heard.length - 1) });
         source.connect(context.destination);
         source.start(this.#zero + from, from - number * PIECE_S);
         await until((number + 1) * PIECE_S - AHEAD_S);

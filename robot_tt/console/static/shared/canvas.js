@@ -2,7 +2,7 @@
 
 const style = getComputedStyle(document.documentElement);
 const read = (name) => style.getPropertyValue(`--${name}`).trim();
-const NAMES = ["ground", "line", "text", "soft", "answer", "initiative", "model", "robot", "danger"];
+const NAMES = ["ground", "line", "faint", "text", "soft", "answer", "initiative", "model", "robot", "danger"];
 export const colours = Object.fromEntries(NAMES.map((name) => [name, read(name)]));
 export const seatColours = read("seats").split(/,\s*/);
 export const AXIS = 18;

@@ -4,6 +4,8 @@ import socket
 import subprocess
 import sys
 import time
+from functools import cached_property
+from pathlib import Path
 
 from robot_tt import Client
 
@@ -32,7 +34,7 @@ def until(condition, timeout_s=20):
 class Running:
     """`robot-tt run`, with a subscriber that started first."""
 
-    def __init__(self, *words):
+    def __init__(self, *words, **options):
         self.publish, self.commands = free_endpoint(), free_endpoint()
         self.endpoints = ["--publish", self.publish, "--commands", self.commands]
         self.client = Client(self.publish, self.commands, timeout_s=10)
@@ -43,6 +45,19 @@ class Running:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
+            **options,
+        )
+
+    @cached_property
+    def console(self):
+        """The address that it prints."""
+        return next(line.split()[1] for line in self.process.stdout if line.startswith("  console"))
+
+    def child(self, module):
+        """The id of its child process that runs this module, if there is one."""
+        children = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
+        return next(
+            (int(pid) for pid in children if module in Path(f"/proc/{pid}/cmdline").read_text()), None
         )
 
     def next(self, type, check=lambda event: True, timeout_s=25):

@@ -1,4 +1,4 @@
-"""What the camera's and the buttons' processes share: their start, their heartbeat and the service's time."""
+"""What the service's parts share, each in its process: their start, their heartbeat and the audio clock."""
 
 import sys
 import threading
@@ -14,7 +14,7 @@ from robot_tt import protocol
 from robot_tt.client import Client
 from robot_tt.errors import InputError, RobotTTError
 from robot_tt.lifeline import follow_parent
-from robot_tt.protocol import PartHealth, PartReport
+from robot_tt.protocol import PartHealth, PartReport, Reply
 
 HEARTBEAT_S = 0.5
 _SERVICE_TIMEOUT_S = 1.0
@@ -23,15 +23,33 @@ _CLOCK_READINGS = 4
 Settings = TypeVar("Settings")
 
 
-class Link:
-    """A part's connection to the service."""
+class ServiceClock:
+    """The audio clock against one of this process's, by the quickest of the last few replies."""
+
+    def __init__(self) -> None:
+        self._readings: deque[tuple[float, float]] = deque(maxlen=_CLOCK_READINGS)  # round trip, offset
+
+    def note(self, sent: float, reply: Reply, answered: float) -> None:
+        if reply.received:  # it stands at 0 until the first frame
+            self._readings.append((answered - sent, reply.received - (sent + answered) / 2))
+
+    def audio_time(self, at: float) -> tuple[float, float] | None:
+        """The service's time at this process's time `at`, and the most by which that is wrong."""
+        if not self._readings:
+            return None
+        round_trip_s, offset_s = min(self._readings)
+        return at + offset_s, round_trip_s / 2
+
+
+class Link(ServiceClock):
+    """A part's connection to the service. Its times are `time.monotonic()`."""
 
     def __init__(self, part: protocol.Part, client: Client) -> None:
+        super().__init__()
         self.send = client.send
         self._part = part
         self._told: PartHealth | None = None
         self._due = 0.0
-        self._readings: deque[tuple[float, float]] = deque(maxlen=_CLOCK_READINGS)  # round trip, offset
 
     def report(self, health: PartHealth) -> float:
         """Send it if it has changed or a heartbeat is due. Returns the seconds until the next."""
@@ -39,18 +57,8 @@ class Link:
         if health != self._told or sent >= self._due:
             self._told, self._due = health, sent + HEARTBEAT_S
             with suppress(RobotTTError):  # the service shows a part that it does not hear as lost
-                received = self.send(PartReport(self._part, health)).received
-                answered = time.monotonic()
-                if received is not None:
-                    self._readings.append((answered - sent, received - answered))
+                self.note(sent, self.send(PartReport(self._part, health)), time.monotonic())
         return max(0.0, self._due - time.monotonic())
-
-    def audio_time(self, at: float) -> tuple[float, float] | None:
-        """The service's time at the monotonic time `at`, and how much too early that may be."""
-        if not self._readings:
-            return None
-        round_trip_s, offset_s = min(self._readings)
-        return at + offset_s, round_trip_s
 
 
 def run(
