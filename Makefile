@@ -2,10 +2,10 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 SYSTEM_PACKAGES := libportaudio2 portaudio19-dev pulseaudio pulseaudio-utils libasound2-plugins \
-	pocketsphinx-testdata gcc git
+	pocketsphinx-testdata chromium gcc git
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test check-real bench system-packages
+.PHONY: demo test check-real bench bench-console system-packages
 
 demo: .venv/.base
 	$(BIN)/robot-tt demo
@@ -21,6 +21,9 @@ check-real: .venv/.base
 
 bench: .venv/.base .venv-peer/.base
 	$(BIN)/python benchmarks/speed.py $(DATA) --peer .venv-peer/bin/python
+
+bench-console: system-packages .venv/.dev
+	PYTHONPATH=tests $(BIN)/python benchmarks/console.py
 
 system-packages:
 	@if ! command -v dpkg-query >/dev/null; then \

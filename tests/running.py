@@ -4,8 +4,11 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing
 from functools import cached_property
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from robot_tt import Client
 
@@ -21,6 +24,17 @@ def robot_tt(*words, **options):
     return subprocess.run(
         [*COMMAND, *map(str, words)], capture_output=True, encoding="utf-8", timeout=100, **options
     )
+
+
+def fetch(url, body=None, **headers):
+    """One request, with no proxy and no redirect. The response has its `body`."""
+    parts = urlsplit(url)
+    with closing(HTTPConnection(parts.netloc, timeout=20)) as connection:
+        named = {name.replace("_", "-"): value for name, value in headers.items()}
+        connection.request("GET" if body is None else "POST", url.partition(parts.netloc)[2], body, named)
+        response = connection.getresponse()
+        response.body = response.read()
+    return response
 
 
 def until(condition, timeout_s=20):

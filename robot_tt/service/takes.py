@@ -62,9 +62,9 @@ class Takes:
         )
         if desk.ignored:
             self.current.log(Input(t, t, Missing(desk.ignored)))
-        if desk.taker.engine.floor.robot_speaking:
-            self.current.log(Input(t, t, RobotStarted()))
-            self.current.log(RobotStart(t=t))
+        if (floor := desk.taker.engine.floor).robot_speaking:
+            self.current.log(Input(t, t, RobotStarted(floor.answering)))
+            self.current.log(RobotStart(floor.answering, t=t))
 
     def stop(self) -> Future[str] | None:
         recorder, self.current = self.current, None

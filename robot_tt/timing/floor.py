@@ -31,7 +31,7 @@ class Floor:
         self._talkers, self._outbox = talkers, outbox
         self._lull_frames = to_frames(settings.lull_s)
         self._driving = True
-        self._answering: int | None = None
+        self.answering: int | None = None
         self._turn: Turn | None = None
         self._last_holder: Talker | None = None
         self._quiet_since: int | None = None  # None until someone speaks, and again after a lull's trigger
@@ -96,16 +96,16 @@ class Floor:
 
     def robot_started(self, id: int | None = None, text: str | None = None) -> None:
         self.robot_ended()
-        self._answering = self.offers.use(id)
+        self.answering = self.offers.use(id)
         self.robot_speaking, self._turn = True, None
         for talker in self._talkers:
             talker.barged_in = False
-        self._outbox.emit(RobotStart(self._answering, text))
+        self._outbox.emit(RobotStart(self.answering, text))
 
     def robot_ended(self) -> None:
         if self.robot_speaking:
             self.robot_speaking = False
-            self._outbox.emit(RobotEnd(self._answering))
+            self._outbox.emit(RobotEnd(self.answering))
             for talker in self._speakers():
                 self._join(talker)
 
