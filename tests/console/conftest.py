@@ -27,13 +27,22 @@ def context(browser):
 
 @pytest.fixture
 def wizard(run, tmp_path):
-    """Starts a wizard's service on two microphones that hear only hiss. Its takes go in `tmp_path / "takes"`."""
+    """Starts a wizard's take, in `tmp_path / "takes"`, on two microphones that hear only hiss."""
     soundfile.write(tmp_path / "hiss.wav", np.random.default_rng(0).normal(0, 5e-4, (90 * RATE, 2)), RATE)
     mics = [word for name in "AB" for word in ("--mic", f"{name}={tmp_path / 'hiss.wav'}")]
 
-    def start(*words, where="--record"):
+    def start(*words):
         return run(
-            *mics, "--mode", "wizard", "--robot", "none", "--console", "0", where, tmp_path / "takes", *words
+            *mics,
+            "--mode",
+            "wizard",
+            "--robot",
+            "none",
+            "--console",
+            "0",
+            "--record",
+            tmp_path / "takes",
+            *words,
         )
 
     return start

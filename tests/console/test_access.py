@@ -23,17 +23,18 @@ from robot_tt.service import feed
 TRIES = """async ([console, session]) => {
     const settles = (start) => new Promise((resolve) => start(() => resolve(true), () => resolve(false)));
     const api = `${console}api/sessions/${session}`;
-    await fetch(`${console}api/erase`, { method: "POST", mode: "no-cors", body: JSON.stringify({ ids: [session] }) })
-        .catch(() => {});
+    const body = JSON.stringify({ ids: [session] });
+    await fetch(`${console}api/erase`, { method: "POST", mode: "no-cors", body }).catch(() => {});
+    const [src, speak] = [`${console}static/icon.svg`, { type: "order", n: 1, command: { type: "speak" } }];
     return {
         drive: await settles((yes, no) => {
             const socket = new WebSocket(console.replace("http", "ws") + "live");
-            socket.onopen = () => socket.send(JSON.stringify({ type: "order", n: 1, command: { type: "speak" } }));
+            socket.onopen = () => socket.send(JSON.stringify(speak));
             socket.onmessage = ({ data }) => JSON.parse(data).type === "reply" && yes();
             socket.onerror = no;
         }),
-        hear: await fetch(`${api}/audio?start=0&count=160`, { mode: "no-cors" }).then(() => true, () => false),
-        see: await settles((onload, onerror) => Object.assign(new Image(), { onload, onerror, src: `${console}static/icon.svg` })),
+        hear: await fetch(`${api}/audio?start=0&count=9`, { mode: "no-cors" }).then(() => true, () => false),
+        see: await settles((onload, onerror) => Object.assign(new Image(), { onload, onerror, src })),
     };
 }"""
 
@@ -59,9 +60,10 @@ def test_another_page_in_the_same_browser_can_neither_drive_nor_hear(wizard, con
     service = wizard()
     own = visit(context, service.console)
     service.client.send(p.StopTake())
-    sessions = lambda: [
-        row["id"] for row in json.loads(fetch(service.console + "api/sessions").body)["sessions"]
-    ]  # noqa: E731
+
+    def sessions():
+        return [row["id"] for row in json.loads(fetch(service.console + "api/sessions").body)["sessions"]]
+
     (session,) = sessions()
 
     for host in "127.0.0.1", "localhost", "other.test":

@@ -62,7 +62,8 @@ def test_the_end_of_two_hours_plays_without_fetching_the_rest(review, context, t
         """() => {
             const start = AudioBufferSourceNode.prototype.start;
             AudioBufferSourceNode.prototype.start = function (...times) {
-                window.loudest = this.buffer.getChannelData(0).reduce((a, b) => Math.max(a, b), window.loudest ?? 0);
+                const samples = this.buffer.getChannelData(0);
+                window.loudest = samples.reduce((a, b) => Math.max(a, b), window.loudest ?? 0);
                 start.apply(this, times);
             };
         }"""
