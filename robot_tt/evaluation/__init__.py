@@ -1,0 +1,1 @@
+"""Try models on sessions, and score them. Nothing here needs torch."""
