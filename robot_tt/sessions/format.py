@@ -6,7 +6,7 @@ header, every file only grows, so that a crash can cost nothing but its end.
 
 import struct
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct, field
@@ -24,6 +24,7 @@ OVERVIEW = "overview.u8"
 ROBOT_AUDIO = "robot.wav"
 VIDEO = "video.mjpeg"
 VIDEO_INDEX = "video.csv"
+CUES = "cues.json"
 LOCK = ".lock"
 
 VIDEO_COLUMNS = b"t,offset,bytes,bearing\n"
@@ -41,6 +42,29 @@ def wav_header(data_bytes: int) -> bytes:
     return struct.pack("<4sI8sI16s4sI", b"RIFF", 36 + data_bytes, b"WAVEfmt ", 16, form, b"data", data_bytes)
 
 
+class Imported(Struct):
+    """Where a session came from that was not recorded here. Without `audio` it has no WAV files."""
+
+    origin: str
+    duration: float
+    audio: bool
+    speech: Literal["annotated", "model"]
+
+
+class Cues(Struct):
+    """What else an imported corpus knows.
+
+    `words` are each person's, at the time when each has been said. `facing` is each person's share from a
+    time until the next, and None where unknown. In `skipped` spans no decision is due. `owed` says, at the
+    start of a silence, whether the robot owes an answer.
+    """
+
+    words: dict[str, list[tuple[float, str]]] = field(default_factory=dict)
+    facing: dict[str, list[tuple[float, float | None]]] = field(default_factory=dict)
+    skipped: list[tuple[float, float]] = field(default_factory=list)
+    owed: list[tuple[float, bool]] = field(default_factory=list)
+
+
 class Header(Struct, kw_only=True):
     """`controls` and `turns_before` are the service's state as the take began, which a replay needs."""
 
@@ -53,6 +77,7 @@ class Header(Struct, kw_only=True):
     script: Outline = field(default_factory=Outline)
     controls: Controls = field(default_factory=Controls)
     turns_before: int = 0
+    imported: Imported | None = None
 
 
 class _Entry(Struct, tag_field="type"):

@@ -21,6 +21,7 @@ _OURS = {
     format.HEADER,
     format.JOURNAL,
     format.EDITS,
+    format.CUES,
     format.OVERVIEW,
     format.ROBOT_AUDIO,
     format.LOCK,
@@ -90,7 +91,7 @@ def with_participant(
 
     A session that cannot be read may hold them too. Its error goes to `unreadable`, or else is raised.
     """
-    if not _folded(code):
+    if not folded_code(code):
         raise InputError("the participant's code is empty: give the code that their takes were recorded with")
     found = []
     for folder in find([root]):
@@ -150,9 +151,9 @@ def _doomed(folder: Path, video_only: bool) -> list[Path]:
 
 
 def _called(code: str, people: list[Participant]) -> list[Participant]:
-    return [person for person in people if _folded(person.code) == _folded(code) != ""]
+    return [person for person in people if folded_code(person.code) == folded_code(code) != ""]
 
 
-def _folded(code: str) -> str:
+def folded_code(code: str) -> str:
     """A Japanese keyboard types P01 as Ｐ０１."""
     return unicodedata.normalize("NFKC", code).casefold().strip()

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_tt import participants
-from robot_tt.clock import SAMPLE_RATE
+from robot_tt.clock import SAMPLE_RATE, to_samples
 from robot_tt.errors import InputError, RefusedError
 from robot_tt.protocol import Participant
 from robot_tt.sessions import format
-from robot_tt.sessions.format import End, Entry, Header
+from robot_tt.sessions.format import Cues, End, Entry, Header
 from robot_tt.sessions.labels import Edit, Label, corrected, decode_edit
 from robot_tt.sessions.timeline import Span, Timeline, timeline
 
@@ -48,8 +48,12 @@ class Session:
         self.audio_paths = [self.path / format.audio_name(seat) for seat in range(len(self.names))]
         self.robot_path = self.path / format.ROBOT_AUDIO
         self._problems: list[str] = []
-        lengths = {path: self._length(path) for path in (*self.audio_paths, self.robot_path)}
-        self.samples = max(lengths.values())
+        imported = self.header.imported
+        self.has_audio = imported is None or imported.audio
+        lengths = {
+            path: self._length(path) for path in (*self.audio_paths, self.robot_path) if self.has_audio
+        }
+        self.samples = max(lengths.values(), default=to_samples(imported.duration) if imported else 0)
         for path, length in lengths.items():
             if 0 <= length < self.samples - SAMPLE_RATE:
                 self._problem(f"{path.name} ends early, at {length / SAMPLE_RATE:.1f} s")
@@ -78,6 +82,14 @@ class Session:
     @cached_property
     def timeline(self) -> Timeline:
         return timeline(self.header, self.entries, self.duration)
+
+    @cached_property
+    def cues(self) -> Cues:
+        path = self.path / format.CUES
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=Cues) if path.exists() else Cues()
+        except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{path}: it is damaged ({error}); import it again") from None
 
     @cached_property
     def pictures(self) -> list[Picture]:
