@@ -1,0 +1,52 @@
+"""The options with which `train`, `evaluate` and `experiment` choose their sessions and labels."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from robot_tt.cli.printing import harmless
+from robot_tt.errors import InputError
+from robot_tt.evaluation.corpus import gather
+from robot_tt.evaluation.material import HORIZON_S, Extra, Material, Rules
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="SESSIONS", help="sessions, or folders that hold them"
+    )
+    parser.add_argument(
+        "--reference",
+        choices=["onset", "press"],
+        default="onset",
+        help="time each label by the robot's audible onset (the default) or by the key press",
+    )
+    parser.add_argument(
+        "--reaction",
+        type=float,
+        metavar="SECONDS",
+        help="take the wizard's reaction time off each label, along with how late they heard",
+    )
+    parser.add_argument(
+        "--include",
+        action="append",
+        choices=get_args(Extra),
+        help="also use retracted labels, the operator's absences, practice takes or auto mode; repeatable",
+    )
+    parser.add_argument("--skip-damaged", action="store_true", help="go on without damaged sessions")
+
+
+def rules(args: argparse.Namespace) -> Rules:
+    if args.reaction is not None and not 0 <= args.reaction <= HORIZON_S:
+        raise InputError(f"--reaction {args.reaction:g}: give seconds from 0 to {HORIZON_S:g}, such as 0.2")
+    return Rules(args.reference, args.reaction, frozenset(args.include or ()))
+
+
+def materials(args: argparse.Namespace, paths: Sequence[Path] | None = None) -> list[Material]:
+    """Those of SESSIONS, or of other `paths` under the same rules."""
+    return gather(paths or args.paths, rules(args), warn, skip_damaged=args.skip_damaged)
+
+
+def warn(text: str) -> None:
+    print(harmless(f"robot-tt: {text}"), file=sys.stderr)
