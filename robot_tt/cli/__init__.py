@@ -21,9 +21,15 @@ _COMMANDS = {
     "review": "browse, play and correct recorded sessions in a browser",
     "sessions": "show, list, describe or erase recorded sessions",
     "export": "write sessions for ELAN, Praat, Audacity, Lhotse or a spreadsheet",
+    "import": "make sessions of ELAN, Praat, Audacity, RTTM or CSV labels, or of the AMI corpus",
+    "train": "train a timing model on sessions",
+    "evaluate": "score timing models on sessions",
+    "experiment": "cross-validate every method, and write a paper's tables and figures",
     "bridge": "run the bridge alone, perhaps on another computer",
     "simulator": "run a simulated Sota",
 }
+# A live command is meant to be ended by Ctrl+C. One of these that is cut short has failed.
+_FINITE = ("replay", "sessions", "export", "import", "train", "evaluate", "experiment")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -70,6 +76,5 @@ def main(argv: list[str] | None = None) -> int:
         # The reader has gone, as `head` does. This stops Python from failing again as it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
-        # A live command is meant to be ended so; any other that is cut short has failed.
-        return 130 if words[:1] in (["replay"], ["sessions"], ["export"]) else 0
+        return 130 if words and words[0] in _FINITE else 0
     return 0

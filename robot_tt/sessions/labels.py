@@ -11,12 +11,15 @@ from robot_tt import protocol
 from robot_tt.protocol import Kind, Mode
 from robot_tt.sessions.format import Entry, Input, Onset
 
+IMPORTED = "import"
+"""The `via` of a label that came from another program's file."""
+
 
 class Label(Struct, kw_only=True):
     """`t` and `kind` are as corrected; the other fields never change.
 
     `t` starts as `pressed`. A label that was added in review has no `pressed`. `onset` is when the robot
-    became audible: as found in the microphones, or else as estimated by the bridge.
+    became audible: as found in the microphones, as estimated by the bridge, or as annotated in an import.
     """
 
     id: int
@@ -26,7 +29,7 @@ class Label(Struct, kw_only=True):
     pressed: float | None = None
     received: float | None = None
     onset: float | None = None
-    onset_source: Literal["microphones", "estimated"] | None = None
+    onset_source: Literal["microphones", "estimated", "annotated"] | None = None
     pressed_kind: Kind | None = None
     addressee: str | None = None
     text: str | None = None
@@ -99,7 +102,8 @@ def as_pressed(entries: Iterable[Entry]) -> dict[int, Label]:
                     label.text = entry.text or label.text
                     if label.onset is None:
                         label.onset = entry.t if reported is None else reported
-                        label.onset_source = "estimated"
+                        annotated = label.via == IMPORTED and reported is None
+                        label.onset_source = "annotated" if annotated else "estimated"
                 reported = None
             case Onset() if entry.id in labels:
                 labels[entry.id].onset, labels[entry.id].onset_source = entry.t, "microphones"

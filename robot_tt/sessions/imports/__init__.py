@@ -1,0 +1,1 @@
+"""Make sessions of recordings and labels that came from elsewhere."""
