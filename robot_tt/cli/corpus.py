@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import metadata, util
 from pathlib import Path
 from typing import get_args
 
@@ -46,6 +47,23 @@ def rules(args: argparse.Namespace) -> Rules:
 def materials(args: argparse.Namespace, paths: Sequence[Path] | None = None) -> list[Material]:
     """Those of SESSIONS, or of other `paths` under the same rules."""
     return gather(paths or args.paths, rules(args), warn, skip_damaged=args.skip_damaged)
+
+
+def described(args: argparse.Namespace) -> dict[str, str]:
+    """For a reader of the results."""
+    return {
+        "Sessions": ", ".join(map(str, args.paths)),
+        "Reference": "the audible onset" if args.reference == "onset" else "the key press",
+        "Reaction time": "not taken off" if args.reaction is None else f"{args.reaction:g} s",
+        "Also included": ", ".join(sorted(set(args.include or ()))) or "nothing",
+        "Software": f"robot-tt {metadata.version('robot-tt')}",
+    }
+
+
+def require(purpose: str, *modules: str) -> None:
+    """Of the `train` extra. Asked for first, so that a lack is not found after the long work."""
+    if absent := [module for module in modules if not util.find_spec(module)]:
+        raise InputError(f"{purpose} needs {' and '.join(absent)}: pip install 'robot-tt[train]'")
 
 
 def warn(text: str) -> None:

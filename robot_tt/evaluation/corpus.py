@@ -67,11 +67,16 @@ def identities(material: Material) -> list[str]:
     return sorted(set(material.people)) or _group_key(material) or [f"take {fingerprint(material)}"]
 
 
+def links(material: Material) -> set[str]:
+    """Sessions that share one of these may hold the same people."""
+    return {*identities(material), *_group_key(material)}
+
+
 def groups(materials: Sequence[Material]) -> list[Group]:
     """Sessions linked by a person or a group, however indirectly. The order given makes no difference."""
     linked: list[tuple[set[str], Group]] = []
     for each in materials:
-        keys, members = {*identities(each), *_group_key(each)}, [each]
+        keys, members = links(each), [each]
         for known, others in [link for link in linked if link[0] & keys]:
             keys, members = keys | known, members + others
         linked = [*(link for link in linked if not link[0] & keys), (keys, members)]

@@ -1,0 +1,35 @@
+"""Write results so that only their owner can read them, and never by halves."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from robot_tt.errors import InputError
+from robot_tt.sessions import library
+
+
+def prepare(folder: Path) -> None:
+    """Make the folder and try it, so that a mistake is found before the long work."""
+    real = folder.resolve()
+    if inside := next(filter(library.is_session, [real, *real.parents]), None):
+        raise InputError(f"{folder} is in the session {inside}, which must stay as recorded: write elsewhere")
+    with _writing(folder):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+def save(path: Path, content: str | bytes) -> None:
+    with _writing(path), tempfile.TemporaryDirectory(prefix=".saving-", dir=path.parent) as staging:
+        new = Path(staging, path.name)
+        new.touch(0o600)
+        new.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        new.replace(path)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot write there ({error.strerror}); choose another place") from None
