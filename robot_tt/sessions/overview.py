@@ -22,6 +22,8 @@ def read(session: Session) -> bytes:
     path, width = session.path / format.OVERVIEW, len(session.names) + 2
     stored = path.read_bytes() if path.is_file() else b""
     frames = session.samples // FRAME_SAMPLES
+    if not session.has_audio:
+        return bytes(frames * width)
     have = min(len(stored) // width, frames)
     parts = [stored[: have * width]]
     for start in range(have, frames, _REBUILD_FRAMES):

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from robot_tt.protocol import Take
+from robot_tt.sessions.format import Imported
 from robot_tt.sessions.session import Session, State
 
 
@@ -25,6 +26,7 @@ class Summary(Struct):
     model: str
     listening_s: float | None
     problems: list[str]
+    imported: Imported | None
 
 
 def summary(session: Session) -> Summary:
@@ -42,6 +44,7 @@ def summary(session: Session) -> Summary:
         model=header.model,
         listening_s=timeline.listening_s,
         problems=session.problems,
+        imported=header.imported,
     )
 
 

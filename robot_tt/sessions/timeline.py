@@ -41,7 +41,7 @@ class HeadPose(Struct):
 class Timeline(Struct):
     """Spans of one list never overlap, are never empty, and lie within the audio.
 
-    `speech` is the model's own hearing, not a person's annotation. The text of a `robot` span is its
+    `speech` is the model's own hearing, unless an import says otherwise. The text of a `robot` span is its
     words, and of a `modes` span its mode. `listening_s` is the median of how late the operator heard.
     """
 

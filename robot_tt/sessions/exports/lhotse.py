@@ -13,7 +13,8 @@ _SHORTEST_S = 0.001
 
 
 def files(subjects: Sequence[Subject]) -> Files:
-    heard = [subject for subject in subjects if subject.session.samples]  # Lhotse refuses empty recordings
+    # Lhotse refuses a recording that is empty or has no sound.
+    heard = [subject for subject in subjects if subject.session.samples and subject.sounds]
     yield "recordings.jsonl", text_file(_json(map(_recording, heard)))
     for kind, name in _MANIFESTS.items():
         yield f"{name}.jsonl", text_file(_json(_supervisions(heard, kind)))

@@ -25,7 +25,7 @@ class Sound(NamedTuple):
 class Subject(NamedTuple):
     """`speakers` and `sounds` have one for each person, then the robot. `labels` has the discarded too.
 
-    `out` is the export's folder, or "." if that will be moved.
+    A session without audio has no `sounds`. `out` is the export's folder, or "." if that will be moved.
     """
 
     session: Session
@@ -49,7 +49,7 @@ def subjects(sessions: Sequence[Session], out: Path, time: Time, media: bool) ->
     for name, session in zip(names, by_path.values(), strict=True):
         robot, *people = distinct(["robot", *map(word, session.names)])
         labels = placed(session.all_labels, time)
-        sources = *session.audio_paths, session.robot_path
+        sources = (*session.audio_paths, session.robot_path) if session.has_audio else ()
         everyone.append(
             Subject(
                 session,

@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 
 from robot_tt.sessions.exports.naming import one_line
 from robot_tt.sessions.exports.subject import Files, Subject
+from robot_tt.sessions.exports.tiers import speech_source
 from robot_tt.sessions.labels import Label
 from robot_tt.sessions.summary import summary
 
@@ -72,7 +73,7 @@ def _labels(subject: Subject) -> _Rows:
 def _speech(subject: Subject) -> _Rows:
     session = subject.session
     rows = [
-        (speaker, person.code, "automatic", span.start, span.end, "")
+        (speaker, person.code, speech_source(session), span.start, span.end, "")
         for speaker, person in zip(subject.speakers, session.header.take.people, strict=False)
         for span in session.timeline.speech[person.name]
     ]

@@ -36,7 +36,7 @@ class Placed(NamedTuple):
 
     label: Label
     t: float
-    source: Literal["press", "microphones", "estimated", "no onset"]
+    source: Literal["press", "microphones", "estimated", "annotated", "no onset"]
 
 
 def placed(labels: Sequence[Label], time: Time) -> list[Placed]:
@@ -55,6 +55,11 @@ def placed(labels: Sequence[Label], time: Time) -> list[Placed]:
     ]
 
 
+def speech_source(session: Session) -> str:
+    imported = session.header.imported
+    return "annotated" if imported and imported.speech == "annotated" else "automatic"
+
+
 def tiers(session: Session, labels: Sequence[Placed]) -> list[Tier]:
     """A person's name never stands alone, so that it cannot be taken for one of the other tiers."""
     timeline = session.timeline
@@ -62,7 +67,9 @@ def tiers(session: Session, labels: Sequence[Placed]) -> list[Tier]:
     kept = [each for each in labels if each.label.status == "kept"]
     return [
         *(
-            _spans(f"speech (automatic): {shown}", "speech", timeline.speech[name], "speech", seat)
+            _spans(
+                f"speech ({speech_source(session)}): {shown}", "speech", timeline.speech[name], "speech", seat
+            )
             for seat, (name, shown) in seats
         ),
         _spans("robot speech", "speech", timeline.robot, "speech", len(seats)),

@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 from msgspec import Struct, field
 
 from robot_tt.errors import InputError
-from robot_tt.sessions.imports.tiers import mark, read_xml, seconds
+from robot_tt.sessions.imports.spans import rounded
+from robot_tt.sessions.imports.text import read_xml, seconds
 from robot_tt.sessions.timeline import Span
 
 _NITE = "{http://nite.sourceforge.net/}"
@@ -130,10 +131,8 @@ def _times(element: Element, path: Path) -> tuple[float, float] | None:
     if not start or not end:
         return None
     where = f"{path}, {_id(element)}"
-    first = seconds(start, where)
-    # The corpus has a few words that end before they start.
-    checked = mark(first, max(first, seconds(end, where)), "", where)
-    return checked.start, checked.end
+    first, last = rounded(seconds(start, where)), rounded(seconds(end, where))
+    return first, max(first, last)
 
 
 def _word(element: Element, path: Path) -> Word | None:

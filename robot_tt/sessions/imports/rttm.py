@@ -1,25 +1,26 @@
-"""Read RTTM: a tier for each speaker."""
+"""Read RTTM: a tier for each speaker of each recording."""
 
+import re
 from pathlib import Path
 
 from robot_tt.errors import InputError
-from robot_tt.sessions.imports.tiers import Tiers, mark, read_text, seconds
+from robot_tt.sessions.imports.text import read_text, seconds
+from robot_tt.sessions.imports.tiers import Mark, Sheet
+
+_OTHER_TYPES = re.compile(r"A/P|CB|EDIT|FILLER|IP|LEXEME|NO_RT_METADATA|NON-\w+|NOSCORE|SEGMENT|SPKR-INFO|SU")
 
 
-def read(path: Path, encoding: str | None = None) -> Tiers:
-    tiers: Tiers = {}
-    recordings = set()
+def read(path: Path, encoding: str = "utf-8") -> list[Sheet]:
+    sheets: dict[str, Sheet] = {}
     for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
         fields, where = line.split(), f"{path}, line {number}"
-        if not fields or fields[0].upper() != "SPEAKER":
+        if not fields or fields[0].startswith((";", "#")) or _OTHER_TYPES.fullmatch(fields[0].upper()):
             continue
-        if len(fields) < 8:
-            raise InputError(f"{where}: it has {len(fields)} fields, and the speaker is the 8th; complete it")
-        recordings.add(fields[1])
-        if len(recordings) > 1:
-            raise InputError(f"{where}: a second recording, {fields[1]}, begins; give each a file of its own")
+        if fields[0].upper() != "SPEAKER" or not 8 <= len(fields) <= 10:
+            raise InputError(
+                f"{where}: it is not RTTM; write SPEAKER RECORDING 1 START DURATION <NA> <NA> NAME <NA> <NA>"
+            )
         start = seconds(fields[3], where)
-        tiers.setdefault(fields[7], []).append(mark(start, start + seconds(fields[4], where), "", where))
-    if not tiers:
-        raise InputError(f"{path}: it has no SPEAKER line; give an RTTM file")
-    return tiers
+        sheet = sheets.setdefault(fields[1], Sheet(name=fields[1]))
+        sheet.add(Mark(start, start + seconds(fields[4], where), "", where), fields[7])
+    return list(sheets.values()) or [Sheet()]

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,21 +18,24 @@ from robot_tt.sessions.timeline import Span
 _BLOCK_S = 4
 
 
-def split(file: AudioFile, targets: Sequence[Path | None]) -> int:
-    """Each channel goes to its target, if it has one, to be finished by `seal`. Returns the samples."""
-    resampler, samples = Resampler(file.rate, file.channels), 0
+def split(file: AudioFile, targets: Sequence[Path | None], origin_s: float = 0.0) -> int:
+    """Each channel goes to its target, if it has one, to be finished by `seal`. Returns the samples.
+
+    The tracks begin at `origin_s` in the file.
+    """
+    resampler, samples = Resampler(file.rate, file.channels), -to_samples(origin_s)
     with contextlib.ExitStack() as stack:
         tracks = {channel: stack.enter_context(created(path)) for channel, path in enumerate(targets) if path}
         for track in tracks.values():
             track.write(format.wav_header(0))
         for block in file.blocks(file.rate * _BLOCK_S):
             pcm = to_pcm(resampler.push(block)).astype("<i2")
-            samples += len(pcm)
+            pcm, samples = pcm[max(0, -samples) :], samples + len(pcm)
             if samples > LONGEST_S * SAMPLE_RATE:
                 raise InputError(f"{file.path}: it is over {LONGEST_S // 3600} hours long; cut it into parts")
             for channel, track in tracks.items():
                 track.write(pcm[:, channel].tobytes())
-    return samples
+    return max(0, samples)
 
 
 def keep_only(spans: Sequence[Span], source: Path, target: Path) -> None:
@@ -44,6 +48,13 @@ def keep_only(spans: Sequence[Span], source: Path, target: Path) -> None:
             track.seek(start)
             for at in range(start, end, step):
                 track.write(heard.read(min(end - at, step)))
+
+
+def share(source: Path, target: Path) -> None:
+    with contextlib.suppress(OSError):  # not every file system has hard links
+        os.link(source, target)
+    if not target.exists():
+        shutil.copy(source, target)
 
 
 def seal(tracks: Sequence[Path], samples: int) -> float:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from robot_tt.sessions.timeline import Span
 
 SHORTEST_PAUSE_S = 0.2
+# A session without audio goes on this long after its last speech, so that the last pause holds a decision.
+TAIL_S = 3.0
 
 
 def rounded(t: float) -> float:

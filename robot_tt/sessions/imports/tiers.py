@@ -1,96 +1,108 @@
-"""What every reader of a label file gives, and the checks that they share."""
+"""What every reader of a label file gives: tiers of marks."""
 
-import codecs
+import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from xml.etree import ElementTree
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from robot_tt.errors import InputError
+from robot_tt.protocol import Kind
+from robot_tt.sessions.exports.naming import one_line
 from robot_tt.sessions.imports.spans import rounded
+from robot_tt.sessions.library import folded_code
 
 LONGEST_S = 24 * 3600
-LARGEST_BYTES = 64 << 20
-_OVERRUN_S = 0.5
+LABELS = "labels"
+OUR_SPEECH = re.compile(r"speech \((automatic|annotated)\): (.+)")
 
-_TIME = re.compile(
-    r"([+-]?)(?:(?:(\d{1,3}):)?(\d{1,4}):(?=[0-5]?\d(?!\d)))?((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)"
-)
+# Annotation tools round the end of a recording.
+_OVERRUN_S = 0.5
+_KINDS: dict[str, Kind] = {"answer": "answer", "initiative": "initiative"}
 
 
 class Mark(Struct):
-    """An interval or a point. `where` is its place in its file, for errors."""
+    """An interval or a point. `where` is its place in its file. A time that is unknown is NaN."""
 
     start: float
     end: float
     text: str
     where: str
 
+    def __post_init__(self) -> None:
+        self.start, self.end, self.text = rounded(self.start), rounded(self.end), tidy(self.text)
+
 
 Tiers = dict[str, list[Mark]]
 
 
-def seconds(text: str, where: str) -> float:
-    """From seconds, m:ss or h:mm:ss, with a decimal point or comma."""
-    if not (match := _TIME.fullmatch(text.strip().lower().replace(",", "."))):
-        raise InputError(f"{where}: {text[:40]!r} is not a time; give seconds, or h:mm:ss.mmm")
-    sign, hours, minutes, rest = match.groups("0")
-    t = 3600 * int(hours) + 60 * int(minutes) + float(rest)
-    return -t if sign == "-" else t
+class Link(Struct):
+    """An audio file that a label file names: where it may be, and its time when the labels' is 0."""
+
+    places: list[Path]
+    origin_s: float = 0.0
 
 
-def mark(start: float, end: float, text: str, where: str) -> Mark:
-    start, end = rounded(start) + 0.0, rounded(end) + 0.0  # so that -0.0 is 0.0
-    if start < 0:
-        raise InputError(f"{where}: it starts at {start:g} s, before the recording; correct the time")
-    if end < start:
-        raise InputError(f"{where}: it ends at {end:g} s, before its start at {start:g} s; correct the times")
-    if not end <= LONGEST_S:
-        raise InputError(f"{where}: {end:g} s is past {LONGEST_S // 3600} hours; give the times in seconds")
-    return Mark(start, end, " ".join(text.split()), where)
+class Sheet(Struct):
+    """The labels of one recording. It has a `name` if its file gives it one."""
+
+    tiers: Tiers = field(default_factory=dict)
+    name: str = ""
+    links: list[Link] = field(default_factory=list)
+    spellings: dict[str, str] = field(default_factory=dict)
+
+    def add(self, mark: Mark, tier: str | None = None) -> None:
+        """In a format without tiers the text names one: "robot", or "robot: hello".
+
+        A name that is typed on every row is not always typed alike, so it takes its first spelling.
+        """
+        if tier is None:
+            if not mark.text or kind_of(mark.text):
+                tier = LABELS
+            elif OUR_SPEECH.fullmatch(mark.text):
+                tier, mark.text = mark.text, ""
+            else:
+                tier, mark.text = (*re.split(r": |：", mark.text, maxsplit=1), "")[:2]
+        self.tiers.setdefault(self.spellings.setdefault(folded(tier), tidy(tier)), []).append(mark)
+
+    def new_tier(self, name: str) -> list[Mark]:
+        """Praat lets tiers share a name, so a repeat gains its number in the file."""
+        name = tidy(name)
+        return self.tiers.setdefault(f"{name} #{len(self.tiers) + 1}" if name in self.tiers else name, [])
 
 
-def check_within(marks: Iterable[Mark], duration: float) -> None:
-    """Annotation tools round the end of a recording, so an interval may run a little over."""
-    for each in marks:
-        if each.start > duration or each.end > duration + _OVERRUN_S:
-            raise InputError(
-                f"{each.where}: {each.end:g} s is past the end of the audio at {duration:g} s; "
+def tidy(text: str) -> str:
+    return " ".join(one_line(text).split())
+
+
+def folded(name: str) -> str:
+    """Without regard to case, width, spacing or a closing full stop."""
+    return folded_code(tidy(name)).rstrip(".:。")
+
+
+def kind_of(text: str) -> Kind | None:
+    return _KINDS.get(folded(text).removesuffix(" (no onset)"))
+
+
+def check(marks: Iterable[Mark], audio_s: float = math.inf) -> None:
+    """Only the marks that are used are checked, so that a fault in another tier does no harm."""
+    for mark in marks:
+        if math.isnan(mark.start + mark.end):
+            fault = "it is not aligned with the recording; give it a start and an end"
+        elif mark.start < 0:
+            fault = f"it starts at {mark.start:g} s, before the recording; correct the time"
+        elif mark.end < mark.start:
+            fault = f"it ends at {mark.end:g} s, before its start at {mark.start:g} s; correct the times"
+        elif mark.start > audio_s or mark.end > audio_s + _OVERRUN_S:
+            fault = (
+                f"{mark.end:g} s is past the end of the audio at {audio_s:g} s; "
                 "give the whole recording, or correct the time"
             )
-
-
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """UTF-8, unless the file is marked as UTF-16 or `encoding` is given. Lines end in a line feed."""
-    data = _read(path)
-    marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if marked else encoding or "utf-8")
-    except UnicodeError as error:
-        raise InputError(
-            f"{path}: cannot read it as text ({error}); save it as UTF-8, or give --encoding"
-        ) from None
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-
-
-def read_xml(path: Path) -> ElementTree.Element:
-    data = _read(path)
-    try:
-        return ElementTree.fromstring(data)
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{path}: its XML is damaged ({error}); restore it, or save it again") from None
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror}); check the path") from None
-    if len(data) > LARGEST_BYTES:
-        raise InputError(
-            f"{path}: it is over {LARGEST_BYTES >> 20} MB; give a label file, or cut it into parts"
-        )
-    return data
+        elif mark.end > LONGEST_S:
+            fault = (
+                f"{mark.end:g} s is past {LONGEST_S // 3600} hours; count seconds from the recording's start"
+            )
+        else:
+            continue
+        raise InputError(f"{mark.where}: {fault}")

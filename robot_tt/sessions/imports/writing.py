@@ -15,7 +15,7 @@ from msgspec import Struct, field
 from robot_tt import protocol
 from robot_tt.errors import InputError
 from robot_tt.protocol import Controls, Kind, Take
-from robot_tt.sessions import format, overview
+from robot_tt.sessions import format, library, overview
 from robot_tt.sessions.format import Cues, End, Entry, Header, Imported
 from robot_tt.sessions.labels import IMPORTED
 from robot_tt.sessions.session import Session
@@ -39,6 +39,9 @@ class Conversation(Struct, kw_only=True):
 @contextlib.contextmanager
 def scratch(parent: Path) -> Iterator[Path]:
     """A private folder that no search for sessions finds, and that is gone afterwards."""
+    real = parent.resolve()
+    if inside := next(filter(library.is_session, [real, *real.parents]), None):
+        raise InputError(f"{parent} is in the session {inside}, which must stay as it is: give another --out")
     try:
         parent.mkdir(0o700, parents=True, exist_ok=True)
         hidden = Path(tempfile.mkdtemp(".new", ".import-", parent))
@@ -70,8 +73,7 @@ def created(path: Path) -> Iterator[BinaryIO]:
         os.fsync(file.fileno())
 
 
-def write(folder: Path, conversation: Conversation) -> None:
-    """Any audio is already in `folder`."""
+def write_header(folder: Path, conversation: Conversation) -> None:
     header = Header(
         started=datetime.now().astimezone().replace(microsecond=0),
         software=_SOFTWARE,
@@ -80,15 +82,19 @@ def write(folder: Path, conversation: Conversation) -> None:
         controls=Controls(mode="wizard"),
         imported=conversation.imported,
     )
-    _store(folder / format.HEADER, format.encode_header(header))
-    _store(folder / format.JOURNAL, b"".join(protocol.encode(row) + b"\n" for row in _journal(conversation)))
+    store(folder / format.HEADER, format.encode_header(header))
+
+
+def write_rest(folder: Path, conversation: Conversation) -> None:
+    """The header, and any audio, are already in `folder`."""
+    store(folder / format.JOURNAL, b"".join(protocol.encode(row) + b"\n" for row in _journal(conversation)))
     if conversation.cues != Cues():
-        _store(folder / format.CUES, protocol.encode(conversation.cues))
+        store(folder / format.CUES, protocol.encode(conversation.cues))
     if conversation.imported.audio:
-        _store(folder / format.OVERVIEW, overview.read(Session(folder)))
+        store(folder / format.OVERVIEW, overview.read(Session(folder)))
 
 
-def _store(path: Path, data: bytes) -> None:
+def store(path: Path, data: bytes) -> None:
     with created(path) as file:
         file.write(data)
 
