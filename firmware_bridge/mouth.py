@@ -90,7 +90,8 @@ class Mouth:
             self._reporter.doing(f'saying "{shown}"')
 
         try:
-            self._client.send(RobotAudio(clip.to_pcm(sound), clip.RATE))
+            # Not waited for: it reaches the service sooner than any loudspeaker starts.
+            self._reporter.tell(RobotAudio(clip.to_pcm(sound), clip.RATE))
             if not turn.stop.is_set():
                 self._robot.play(sound, audible, turn.stop)
         finally:

@@ -34,7 +34,7 @@ def test_a_trigger_is_claimed_referenced_spoken_and_reported(service, sota, brid
     (sound,) = sota.sounds
     assert sound.route == {"streaming": "audio_stream_v1", "classic": "play_wav"}[sota.flavour]
     assert (sound.pcm, sound.rate, sound.stopped) == (pcm, clip.RATE, False)
-    assert service.time_of(p.RobotAudio) <= sound.received <= service.time_of(p.RobotStarted)
+    assert service.time_of(p.Claim) <= sound.received <= service.time_of(p.RobotStarted)
     assert service.time_of(p.RobotEnded) >= sound.end
     assert sota.spinning == 0
 
