@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -29,7 +30,8 @@ _MARKERS = "osD^vPX*<>h"
 _INK, _SOFT, _FAINT = "#1c2430", "#5d6878", "#e3e7ed"
 # The text width of a two-column paper, in inches.
 _WIDTH = 7.0
-_LONGEST_TITLE = 28
+_LETTERS_ACROSS, _LONGEST_TITLE = 72, 28
+_LEGEND_COLUMNS = 3
 
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -105,9 +107,9 @@ def _tolerance(results: Sequence[Result]) -> Figure:
 def _alpha(results: Sequence[Result]) -> Figure:
     """The paper's Figure 5. Each kind sums to 100%, since pauses with an obligation are few."""
     kinds: dict[bool | None, tuple[str, dict[str, Any]]] = {
-        True: ("With obligation", {"color": _COLOURS[1], "alpha": 0.65}),
-        False: ("Without obligation", {"color": _COLOURS[0], "alpha": 0.5}),
-        None: ("Obligation not known", {"color": _SOFT, "fill": False}),
+        True: ("With obligation", {"facecolor": f"{_COLOURS[1]}80", "edgecolor": _COLOURS[1]}),
+        False: ("Without obligation", {"facecolor": f"{_COLOURS[0]}40", "edgecolor": _COLOURS[0]}),
+        None: ("Obligation not known", {"facecolor": "none", "edgecolor": _SOFT, "linestyle": ":"}),
     }
     pooled = [decision.alpha for each in results for _, decision in decided(each.trials)]
     edges = np.linspace(0, min(1, math.floor(np.quantile(pooled or [1], 0.99) * 10 + 1) / 10), 41)
@@ -117,7 +119,7 @@ def _alpha(results: Sequence[Result]) -> Figure:
     for axes, each in zip(figure.axes, results, strict=True):
         for owed, (label, style) in kinds.items():
             if alphas := [decision.alpha for pause, decision in decided(each.trials) if pause.owed is owed]:
-                shown[label] = axes.stairs(_shares(alphas, edges), edges, **{"fill": True, **style})
+                shown[label] = axes.stairs(_shares(alphas, edges), edges, fill=True, linewidth=0.8, **style)
         axes.set_xlim(0, edges[-1])
     if shown:
         figure.legend(shown.values(), shown, loc="outside upper center", ncols=3)
@@ -133,7 +135,8 @@ def _errors(results: Sequence[Result]) -> Figure:
         share = each.scores.onsets.answered or 0
         axes.axvspan(-TOLERANCE_S, TOLERANCE_S, color=_FAINT, linewidth=0, zorder=0)
         axes.stairs(share * _shares(answered, edges), edges, fill=True, color=colour(index))
-        axes.text(1, 1, f"{share:.0%}\nanswered", transform=axes.transAxes, ha="right", va="top", color=_SOFT)
+        note = axes.annotate(f"{share:.0%}\nanswered", (1, 1), xycoords="axes fraction", ha="right", va="top")
+        note.set(color=_SOFT, bbox={"color": "white", "pad": 1})
         axes.set_xlim(edges[0], edges[-1])
     return figure
 
@@ -161,7 +164,7 @@ def _small_multiples(results: Sequence[Result], x: str, y: str, sharey: bool = T
     figure = Figure((_WIDTH, 1 + 1.35 * rows))
     panels: Iterator[Axes] = figure.subplots(rows, columns, sharex=True, sharey=sharey, squeeze=False).flat
     for index, (each, axes) in enumerate(zip(results, panels, strict=False)):
-        axes.set_title(_title(each))
+        axes.set_title(textwrap.fill(_title(each), _LETTERS_ACROSS // columns))
         axes.tick_params(labelbottom=index + columns >= len(results))
         _percent(axes)
     for spare in panels:
@@ -173,7 +176,8 @@ def _small_multiples(results: Sequence[Result], x: str, y: str, sharey: bool = T
 
 def _shares(values: Sequence[float], edges: Numbers) -> Numbers:
     """What lies outside goes in the outermost bins."""
-    return np.histogram(np.clip(values, edges[0], edges[-1]), edges)[0] / max(1, len(values))
+    counts, _ = np.histogram(np.clip(values, edges[0], edges[-1]), edges)
+    return np.asarray(counts / max(1, len(values)))
 
 
 def _percent(axes: Axes) -> None:
@@ -186,11 +190,11 @@ def _line(index: int) -> dict[str, Any]:
 
 
 def _legend(figure: Figure, axes: Axes, results: Sequence[Result]) -> None:
-    figure.legend(axes.lines, map(_title, results), loc="outside upper center", ncols=4)
+    figure.legend(axes.lines, map(_title, results), loc="outside upper center", ncols=_LEGEND_COLUMNS)
 
 
 def _legend_height(results: Sequence[Result]) -> float:
-    return 0.17 * math.ceil(len(results) / 4)
+    return 0.17 * math.ceil(len(results) / _LEGEND_COLUMNS)
 
 
 def _title(result: Result) -> str:

@@ -44,7 +44,7 @@ class Row(NamedTuple):
 
     @property
     def title(self) -> str:
-        return " w/o ".join([METHODS[self.method].title, *self.without])
+        return " without ".join([METHODS[self.method].title, *self.without])
 
 
 class Split(NamedTuple):
@@ -126,7 +126,10 @@ class Experiment:
                 return [Trial(each, *rest) for each, rest in zip(split.test, earlier.trials, strict=True)]
         for stale in (kept, trained):
             stale.unlink(missing_ok=True)
-        self._trainer.train(row.method, split.train, trained, without=row.without)
+        try:
+            self._trainer.train(row.method, split.train, trained, without=row.without)
+        except InputError as error:
+            raise InputError(f"training {name}: {error}") from None
         trials = running.trials(
             split.test, trained, without=[cue for cue in row.without if cue != "obligation"]
         )
