@@ -22,9 +22,6 @@ MAX_PAGES = 8
 
 _PICTURE, _SOUND = b"P", b"S"
 _BEHIND_S = 0.75
-_CLOSED = (
-    "the operator's page has {}: the take goes on, marked as away until the page is back or a label comes"
-)
 
 _decode_request = msgspec.json.Decoder(Ping | Order).decode
 
@@ -39,7 +36,7 @@ class Hub:
         self._frame_t = 0.0
         self._clock = ServiceClock()
         self._wanted = feed.IDLE
-        self._absence = ""
+        self._last_left = "closed"
         context = zmq.asyncio.Context.shadow(zmq.Context.instance())
         # One socket keeps commands in order, and no command waits for another's reply.
         self._commands = sockets.connect(context.socket(zmq.DEALER), greeting.commands)
@@ -64,14 +61,17 @@ class Hub:
             for work in (page.deliver(), self._obey(name, socket), page.dropped.wait())
         ]
         try:
-            await self._arrived(page)
+            await self._ask_for_media()
+            self._introduce(page)
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             del self._pages[name]
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await self._left("stalled" if page.dropped.is_set() else "closed")
+            self._last_left = "stalled" if page.dropped.is_set() else "closed"
+            if not self._feed.closed:
+                await self._ask_for_media()
 
     async def _obey(self, name: bytes, socket: WebSocket) -> None:
         page = self._pages[name]
@@ -107,6 +107,9 @@ class Hub:
                 for page in self._pages.values():
                     if not page.behind and (kind == feed.PICTURE or page.listening):
                         page.stream((_PICTURE if kind == feed.PICTURE else _SOUND) + body)
+            elif kind == feed.RETURNED:
+                for page in self._pages.values():
+                    page.tell(encode({"type": "absent", "why": self._last_left}))
             elif kind == feed.SETUP:
                 board.setup = msgspec.json.decode(body, type=Setup)
                 board.see(board.setup.info.controls)
@@ -127,8 +130,6 @@ class Hub:
             news.append({"type": "agreement", "agreement": board.agreement})
         if board.controls.slots != slots:
             news.append({"type": "lines", "lines": board.lines})
-        if isinstance(event, protocol.Controls) and not event.away:
-            self._absence = ""
         for page, message in itertools.product(self._pages.values(), map(encode, news)):
             page.tell(message)
 
@@ -151,28 +152,8 @@ class Hub:
                     page.dropped.set()
 
     async def _report(self) -> None:
-        health = PartHealth("lost", _CLOSED.format(self._absence)) if self._absence else PartHealth("ok")
-        report = encode(protocol.PartReport("console", health))
+        report = encode(protocol.PartReport("console", PartHealth("ok")))
         await self._commands.send_multipart([b"clock", b"%.6f" % time.perf_counter(), b"", report])
-
-    async def _arrived(self, page: Page) -> None:
-        await self._ask_for_media()
-        self._introduce(page)
-        if self._absence:
-            page.tell(encode({"type": "absent", "why": self._absence}))
-            self._absence = ""
-            await self._set_away(False)
-
-    async def _left(self, why: str) -> None:
-        """With nobody at the controls, the lack of labels must not teach the model to keep quiet."""
-        if self._feed.closed:
-            return
-        await self._ask_for_media()
-        if not self._pages:
-            controls, health = self._board.controls, self._board.health
-            if health and health.recording and controls.mode != "auto" and not controls.away:
-                self._absence = why
-                await self._set_away(True)
 
     async def _ask_for_media(self) -> None:
         listening = any(page.listening for page in self._pages.values())
@@ -180,9 +161,6 @@ class Hub:
         if wanted != self._wanted:
             self._wanted = wanted
             await self._feed.send(wanted)
-
-    async def _set_away(self, on: bool) -> None:
-        await self._commands.send_multipart([b"hub", b"0", b"", encode(protocol.Away(on))])
 
     def _introduce(self, page: Page) -> None:
         board = self._board

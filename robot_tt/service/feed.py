@@ -14,6 +14,8 @@ from robot_tt import sockets
 # From the console: start afresh; or what its pages want, from only events up to sound as well.
 HELLO, IDLE, WATCHING, LISTENING = b"hello", b"idle", b"watching", b"listening"
 SETUP, EVENT, FRAME, PICTURE, SOUND = b"setup", b"event", b"frame", b"picture", b"sound"
+# To the console: a page's arrival has ended an absence.
+RETURNED = b"returned"
 
 _QUEUED = 400
 

@@ -32,6 +32,7 @@ from robot_tt.protocol import (
     encode,
 )
 from robot_tt.service import feed, takes
+from robot_tt.service.absence import UNATTENDED, Absence
 from robot_tt.service.desk import Desk
 from robot_tt.service.health import Monitor
 from robot_tt.service.onsets import OnsetWatch
@@ -71,6 +72,7 @@ class Loop:
         self.monitor = Monitor(self._run, self._taker.engine.talkers, robot, parts)
         self._reference = Reference()
         self._onsets = OnsetWatch()
+        self._absence = Absence()
         self._frame: Telemetry
         self._robot_since = self._overheard = 0
         self._zero_s: float | None = None  # perf_counter() at the audio clock's 0
@@ -114,6 +116,10 @@ class Loop:
                 recorder.log(Onset(found[1], found[0]))
             if self._taker.t - recorder.start >= takes.LONGEST_S and not recorder.spool.trouble:
                 self._begin(recorder.take)
+        if away := self._absence.step(self._feed.watched, bool(recorder), self._desk.controls):
+            self.obey(away, self._taker.t)
+            if self._feed.watched:
+                self._feed.send(feed.RETURNED, b"")
 
         speaking = self._taker.engine.floor.robot_speaking
         if self.monitor.bridge_just_lost(self._now) or (
@@ -148,7 +154,10 @@ class Loop:
             case protocol.RobotReport():
                 self.monitor.report(self._now, command.health)
             case protocol.PartReport():
-                self.monitor.report_part(self._now, command.part, command.health)
+                unattended = command.part == "console" and self._absence.marked
+                self.monitor.report_part(
+                    self._now, command.part, UNATTENDED if unattended else command.health
+                )
             case protocol.VideoFrame():
                 if self._feed.watched:
                     self._feed.send(feed.PICTURE, command.jpeg)

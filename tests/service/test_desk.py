@@ -9,6 +9,7 @@ from scripted import ScriptedModel, only, types
 from firmware_bridge.speech.outline import Outline, Prompt, SlotTable
 from robot_tt import protocol as p
 from robot_tt.errors import RobotTTError
+from robot_tt.service.absence import Absence
 from robot_tt.service.desk import Desk
 from robot_tt.sessions.agreement import agreement
 from robot_tt.timing import taker
@@ -47,6 +48,31 @@ def test_a_queued_line_follows_its_slots_and_waits_until_it_is_really_said(opera
         assert (line.text, line.line, line.id) == ("How about Heat?", 2, trigger.id)
         assert events.index(line) < events.index(trigger)
     assert only(operator(p.RobotStarted(trigger.id)), "controls").queued is None
+
+
+def test_an_absence_lasts_from_the_last_page_leaving_until_it_has_no_point(operator):
+    absence = Absence()
+
+    def away(watched, recording=True):
+        if command := absence.step(watched, recording, operator.desk.controls):
+            operator(command)
+        return operator.desk.controls.away
+
+    operator(p.SetMode("wizard"))
+    assert [away(watched) for watched in (False, True, False, False, True)] == [
+        False,
+        False,
+        True,
+        True,
+        False,
+    ]
+    assert away(False) and not away(False, recording=False) and not away(False)
+    for ending in p.Speak(), p.SetMode("auto"):
+        assert not away(True) and away(False)
+        operator(ending)
+        assert not away(False) and not absence.marked
+    operator(p.SetMode("wizard"), p.Away(True))
+    assert all(away(watched) for watched in (True, False, True))
 
 
 def test_a_hotkey_leaves_the_queue_alone(operator):
