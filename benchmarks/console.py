@@ -1,6 +1,6 @@
 """Time the console and the recorder, through Chromium, PortAudio and sockets. `make bench-console` runs it.
 
-The microphones are virtual and the robot is the simulator. docs/measurements.md describes each figure.
+The microphones are virtual and the robot is the simulator. docs/console-measurements.md has the figures.
 """
 
 import argparse
@@ -34,6 +34,11 @@ from robot_tt.sessions.session import Session
 
 SCRIPT = Path(__file__).parents[1] / "examples" / "script-en.txt"
 TWO_HOURS_S = 7_200
+# The page's own time once the frame that shows this is painted. Playwright looks only every half second.
+DRAWN = """(selector) => new Promise(function look(found) {
+    if (document.querySelector(selector)) setTimeout(() => found(performance.now() / 1000));
+    else requestAnimationFrame(() => look(found));
+})"""
 
 
 class Witness:
@@ -165,7 +170,7 @@ def cost(folder):
 
 
 def opening(folder):
-    print("Review, from asking for the page to its labels and waveforms being drawn:")
+    print("Review, from asking a new server for the page to its being drawn:")
     libraries = {
         "a one-minute take": [60],
         "a two-hour take": [TWO_HOURS_S],
@@ -176,17 +181,19 @@ def opening(folder):
             for seed, seconds in enumerate(lengths):
                 make_session(folder / name / f"take{seed:03}", seconds, seed=seed)
             times = []
+            shown = {"labels and waveforms": "#labels tbody tr", "the list": "#sessions li"}
             for _ in range(3):
                 with subprocess.Popen(
                     [*COMMAND, "review", folder / name, "--no-browser"], stdout=subprocess.PIPE, text=True
                 ) as server:
                     url, context = server.stdout.readline().split()[-1], browser.new_context(viewport=LAPTOP)
                     visit(context, url + "static/icon.svg", "svg")
-                    start = time.monotonic()
-                    visit(context, url, "#labels tbody tr")
-                    times.append(time.monotonic() - start)
+                    context.add_init_script(f"window.drawn = Promise.all({[*shown.values()]}.map({DRAWN}))")
+                    times.append(visit(context, url + "review", None).evaluate("drawn"))
+                    context.close()
                     server.terminate()
-            report(name, times)
+            for part, column in zip(shown, np.transpose(times), strict=True):
+                report(f"{name}: {part}", column)
 
 
 def memory(folder):

@@ -73,6 +73,11 @@ def review_routes(root: Path, live: bool) -> APIRouter:
         rows = [{"id": id} | _row(folder) for id, folder in listed().items()]
         return _json({"folder": _text(root), "live": live, "sessions": rows})
 
+    @routes.get("/newest")
+    def newest() -> Response:
+        """For a page that need not wait for every session to be read."""
+        return _json(next(reversed(listed()), ""))
+
     @routes.get("/sessions/{id}")
     def session(id: str) -> Response:
         session = session_of(id)

@@ -1,6 +1,7 @@
 """The web server: the pages, the review's routes, and the live page's WebSocket."""
 
 import asyncio
+import gc
 import mimetypes
 import socket
 import sys
@@ -64,6 +65,7 @@ def serve(
         ws_per_message_deflate=False,
     )
     server = uvicorn.Server(settings)
+    gc.freeze()  # else reading a session has the collector go through every module, again and again
 
     def await_stop() -> None:
         stop.wait()

@@ -26,7 +26,7 @@ def check(take: Take, empty: Collection[str], video: bool = False) -> None:
             raise RefusedError(
                 f"this take has no consent to {medium} from {', '.join(lacking)}, and nobody in the "
                 "room can be left out of a recording: "
-                "start a take with their consent, or mark their seat empty"
+                f"start a take that notes their consent to {medium}, or mark their seat empty"
             )
 
 

@@ -45,7 +45,11 @@ export class Ears {
     this.#leastSlack = Math.min(this.#leastSlack, slack);
     if (now >= this.#windowEnd) {
       const spare = this.#leastSlack - CUSHION;
-      [this.#owed, this.#leastSlack, this.#windowEnd] = [spare > WORTH_CUTTING ? spare : 0, Infinity, now + WINDOW];
+      [this.#owed, this.#leastSlack, this.#windowEnd] = [
+        spare > WORTH_CUTTING ? spare : 0,
+        Infinity,
+        now + WINDOW,
+      ];
     }
     const cut = Math.min(this.#owed, length);
     this.#owed -= cut;

@@ -4,7 +4,7 @@ import { seatColours } from "../shared/canvas.js";
 import { showKeys } from "../shared/dialog.js";
 import { $, element, setPressed, setText } from "../shared/dom.js";
 import { listenForKeys } from "../shared/keys.js";
-import { advice, preferJapanese, startLanguage, t } from "../shared/language.js";
+import { advice, followRobot, startLanguage, t } from "../shared/language.js";
 import { Ears } from "./ears.js";
 import { Link } from "./link.js";
 import { buildScript, lineForKey, showScript, stepLine, stepSlot } from "./script.js";
@@ -37,7 +37,8 @@ async function send(command, throwing = false) {
 /** `event` is the key press or touch, whose own time becomes the label's. */
 function speak(event, kind, words = {}) {
   const { clock } = link;
-  const timing = clock.error === null ? {} : { pressed: clock.at(event.timeStamp), error_s: +clock.error.toFixed(4) };
+  const timing =
+    clock.error === null ? {} : { pressed: clock.at(event.timeStamp), error_s: +clock.error.toFixed(4) };
   return send({ type: "speak", kind, via: "console", ...words, ...timing, listening_s: listeningDelay() });
 }
 
@@ -102,7 +103,8 @@ const HELP = [
 function actionFor(key, event) {
   if (event.ctrlKey || event.metaKey) return null;
   if (/^\d$/.test(key) && key <= state.names.length) {
-    return () => send({ type: event.shiftKey ? "look" : "address", participant: state.names[key - 1] ?? null });
+    return () =>
+      send({ type: event.shiftKey ? "look" : "address", participant: state.names[key - 1] ?? null });
   }
   const line = lineForKey(key);
   return line ? () => speak(event, kindOf(event), { line }) : KEYS.get(key);
@@ -132,7 +134,16 @@ async function note(text) {
 function buildSeats() {
   const lanes = state.names.map((name, seat) => {
     const toggle = (key, command) =>
-      element("button", { className: key, title: t(`seat.${key}.about`), ariaLabel: `${name}: ${t(`seat.${key}.about`)}`, onclick: () => send(command()) }, t(`seat.${key}`));
+      element(
+        "button",
+        {
+          className: key,
+          title: t(`seat.${key}.about`),
+          ariaLabel: `${name}: ${t(`seat.${key}.about`)}`,
+          onclick: () => send(command()),
+        },
+        t(`seat.${key}`),
+      );
     const unless = (chosen) => (chosen === name ? null : name);
     const lane = element(
       "div",
@@ -159,7 +170,9 @@ function showControls() {
   state.names.forEach((name, seat) => {
     const lane = $("#seats").children[seat];
     lane.classList.toggle("empty", empty.includes(name));
-    [addressee === name, gaze === name, empty.includes(name)].forEach((on, i) => setPressed(lane.children[2 + i], on));
+    [addressee === name, gaze === name, empty.includes(name)].forEach((on, i) =>
+      setPressed(lane.children[2 + i], on),
+    );
   });
 }
 
@@ -177,7 +190,8 @@ function draw() {
     buildSeats();
     buildScript(send);
   }
-  if (reasons.size > reasons.has("frame")) for (const show of [showControls, showScript, showHealth, showLog]) show();
+  if (reasons.size > reasons.has("frame"))
+    for (const show of [showControls, showScript, showHealth, showLog]) show();
   document.body.classList.toggle("offline", offline !== null);
   showAlerts(offline);
   showSign(link.ready);
@@ -193,7 +207,7 @@ function draw() {
 follow(link, redraw);
 link.on("setup", ({ language }) => {
   offline = null;
-  if (language === "ja") preferJapanese();
+  followRobot(language);
 });
 link.on("closed", (reason) => {
   offline = reason;
@@ -201,9 +215,16 @@ link.on("closed", (reason) => {
 });
 link.on("absent", ({ why }) => notify(t(`absent.${why}`)));
 link.on("picture", showPicture);
-link.on("sound", (sound) => ears.play(sound, state.names.map((name) => !state.controls.empty.includes(name)), link.clock));
+link.on("sound", (sound) =>
+  ears.play(
+    sound,
+    state.names.map((name) => !state.controls.empty.includes(name)),
+    link.clock,
+  ),
+);
 link.on("frame", (frame) => {
-  if (ears.delay !== null && Math.round(frame.t * 20) % 40 === 0) link.send({ type: "listening", delay_s: listeningDelay() });
+  if (ears.delay !== null && Math.round(frame.t * 20) % 40 === 0)
+    link.send({ type: "listening", delay_s: listeningDelay() });
   redraw();
 });
 
@@ -213,7 +234,8 @@ for (const [id, action] of Object.entries(ACTIONS)) {
   $(`#${id}`).onpointerdown = (event) => void (prompt && event.button === 0 && action(event));
   $(`#${id}`).onclick = (event) => void ((!prompt || !event.pointerType) && action(event));
 }
-for (const button of $("#modes").children) button.onclick = () => send({ type: "mode", mode: button.dataset.mode });
+for (const button of $("#modes").children)
+  button.onclick = () => send({ type: "mode", mode: button.dataset.mode });
 listenForKeys(
   actionFor,
   new Map([

@@ -10,8 +10,12 @@ let lines = [];
 let pickers = [];
 
 const queued = () => state.controls.queued;
-const rowOf = ({ names, rows }) => rows.findIndex((row) => names.every((name, i) => state.controls.slots[name] === row[i]));
-const fillRow = ({ names }, row) => ({ type: "fill", slots: Object.fromEntries(names.map((name, i) => [name, row[i]])) });
+const rowOf = ({ names, rows }) =>
+  rows.findIndex((row) => names.every((name, i) => state.controls.slots[name] === row[i]));
+const fillRow = ({ names }, row) => ({
+  type: "fill",
+  slots: Object.fromEntries(names.map((name, i) => [name, row[i]])),
+});
 
 export function buildScript(send) {
   const numbered = state.script.prompts.map((prompt, index) => ({ ...prompt, line: index + 1 }));
@@ -31,13 +35,18 @@ export function buildScript(send) {
   $("#script").replaceChildren(element("div", {}, ...groups));
 
   pickers = state.script.tables.map((table) => {
-    const options = [...table.rows.map((row) => new Option(row[0])), Object.assign(new Option(), { hidden: true })];
+    const options = [
+      ...table.rows.map((row) => new Option(row[0])),
+      Object.assign(new Option(), { hidden: true }),
+    ];
     const select = element("select", { ariaLabel: table.names[0] }, ...options);
     select.onchange = () => send(fillRow(table, table.rows[select.selectedIndex]));
     return { table, select };
   });
   const edit = element("button", { className: "quiet", onclick: () => editSlots(send) }, t("slots.edit"));
-  $("#slots").replaceChildren(...(pickers.length ? [element("kbd", {}, "← →"), ...pickers.map((each) => each.select), edit] : []));
+  $("#slots").replaceChildren(
+    ...(pickers.length ? [element("kbd", {}, "← →"), ...pickers.map((each) => each.select), edit] : []),
+  );
 }
 
 export function showScript() {
@@ -75,8 +84,16 @@ export function stepSlot(step) {
 
 function editSlots(send) {
   const inputs = Object.entries(state.controls.slots).map(([name, value]) => textBox(name, value));
-  ask(t("slots"), inputs.map((input) => field(input.name, input)), {
-    verb: t("save"),
-    submit: () => send({ type: "fill", slots: Object.fromEntries(inputs.map((input) => [input.name, input.value])) }, true),
-  });
+  ask(
+    t("slots"),
+    inputs.map((input) => field(input.name, input)),
+    {
+      verb: t("save"),
+      submit: () =>
+        send(
+          { type: "fill", slots: Object.fromEntries(inputs.map((input) => [input.name, input.value])) },
+          true,
+        ),
+    },
+  );
 }

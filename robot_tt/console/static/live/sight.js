@@ -42,13 +42,27 @@ export function drawSight() {
     pen.fillStyle = `${colours.robot}30`;
     pen.fill();
     const side = bearing > 0 ? "left" : bearing < 0 ? "right" : "ahead";
-    write(pen, t(`head.${side}`, { degrees: Math.abs(Math.round(bearing)) }), colours.soft, width - 10, height - 8, "right");
+    write(
+      pen,
+      t(`head.${side}`, { degrees: Math.abs(Math.round(bearing)) }),
+      colours.soft,
+      width - 10,
+      height - 8,
+      "right",
+    );
   }
   write(pen, t("head"), colours.soft, 12, height - 8);
   state.names.forEach((name, seat) => {
     const [across, up] = [Math.cos, Math.sin].map((part) => part(angle(state.bearings[seat])) * (reach + 6));
     const colour = state.controls.empty.includes(name) ? colours.line : seatColours[seat];
-    write(pen, state.names.length > 4 ? "●" : [...name].slice(0, 4).join(""), colour, x + across, y + up + 3, "center");
+    write(
+      pen,
+      state.names.length > 4 ? "●" : [...name].slice(0, 4).join(""),
+      colour,
+      x + across,
+      y + up + 3,
+      "center",
+    );
   });
   const speech = robotSpeech();
   pen.beginPath();

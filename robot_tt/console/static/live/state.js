@@ -6,6 +6,7 @@ const KEPT_FRAMES = PAST_S / FRAME_S;
 const KEPT_MARKS = 200;
 
 export const state = {
+  run: "",
   names: [],
   bearings: [],
   /** The script's lines with their slots filled. */
@@ -36,7 +37,9 @@ const EFFECTS = {
   trigger: (event) => event.cause !== "wizard" && remember(event),
   robot_end: (event) => Object.assign(robotSpeech() ?? {}, { end: event.t }),
   retraction({ id }) {
-    Object.assign(state.marks.find((mark) => mark.type === "label" && mark.id === id) ?? {}, { retracted: true });
+    Object.assign(state.marks.find((mark) => mark.type === "label" && mark.id === id) ?? {}, {
+      retracted: true,
+    });
   },
   controls: (event) => (state.controls = event),
   health: (event) => (state.health = event),
@@ -46,8 +49,17 @@ const EFFECTS = {
 
 export function follow(link, changed) {
   link.on("setup", ({ info, bearings, script, lines, folder, controls, health, agreement, recent }) => {
-    Object.assign(state, { names: info.participants, bearings, script, lines, folder, controls, health, agreement });
-    Object.assign(state, { frames: [], marks: [] });
+    Object.assign(state, {
+      names: info.participants,
+      bearings,
+      script,
+      lines,
+      folder,
+      controls,
+      health,
+      agreement,
+    });
+    Object.assign(state, { run: info.run, frames: [], marks: [] });
     for (const event of recent) EFFECTS[event.type]?.(event);
     changed("setup");
   });

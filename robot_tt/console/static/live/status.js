@@ -5,7 +5,15 @@ import { advice, t } from "../shared/language.js";
 import { blind, recording, state } from "./state.js";
 
 const NOTICE_MS = 7000;
-const TONES = { ok: "", ready: "", none: "idle", empty: "idle", connecting: "warn", noisy: "warn", muted: "warn" };
+const TONES = {
+  ok: "",
+  ready: "",
+  none: "idle",
+  empty: "idle",
+  connecting: "warn",
+  noisy: "warn",
+  muted: "warn",
+};
 let notices = [];
 let shownAlerts = "";
 
@@ -31,12 +39,22 @@ function conditions() {
 
 export function showHealth() {
   const line = (title, words, tone, detail = "") =>
-    element("li", { className: tone, title: detail }, element("span", {}, title), element("small", {}, words));
+    element(
+      "li",
+      { className: tone, title: detail },
+      element("span", {}, title),
+      element("small", {}, words),
+    );
   const rows = conditions().map((row) => line(row.title, t(`state.${row.state}`), row.tone, row.detail));
   const take = recording();
   if (take && take.room_s !== null) {
-    const room = take.room_s > 7200 ? t("hours", { n: Math.floor(take.room_s / 3600) }) : t("minutes", { n: Math.floor(take.room_s / 60) });
-    rows.push(line(t("disk"), room, take.state !== "recording" ? "bad" : take.detail ? "warn" : "", state.folder));
+    const room =
+      take.room_s > 7200
+        ? t("hours", { n: Math.floor(take.room_s / 3600) })
+        : t("minutes", { n: Math.floor(take.room_s / 60) });
+    rows.push(
+      line(t("disk"), room, take.state !== "recording" ? "bad" : take.detail ? "warn" : "", state.folder),
+    );
   }
   $("#health").replaceChildren(...rows);
 }
@@ -50,13 +68,17 @@ export function showAlerts(offline) {
     alerts.push({ tone: "bad", lines: [t("offline"), offline] });
   } else {
     if (take?.detail) {
-      alerts.push({ tone: take.state === "recording" ? "" : "bad", lines: advice(`advice.take.${take.state}`, take.detail) });
+      alerts.push({
+        tone: take.state === "recording" ? "" : "bad",
+        lines: advice(`advice.take.${take.state}`, take.detail),
+      });
     }
     for (const row of conditions().filter((each) => each.tone === "bad" || each.state === "noisy")) {
       const [first, ...rest] = advice(`advice.${row.kind}.${row.state}`, row.detail);
       alerts.push({ tone: row.tone, lines: [`${row.title}: ${first}`, ...rest] });
     }
-    if (state.controls.mode !== "auto" && !document.hasFocus()) alerts.push({ tone: "", lines: [t("unfocused")] });
+    if (state.controls.mode !== "auto" && !document.hasFocus())
+      alerts.push({ tone: "", lines: [t("unfocused")] });
     if (state.controls.away) alerts.push({ tone: "", lines: [t("away.now")] });
   }
   alerts.push(...notices);
@@ -71,7 +93,9 @@ export function showSign(online) {
   const running = online && take !== null && take.state !== "failed";
   document.body.classList.toggle("recording", running);
   const elapsed = running ? clockText((state.frames.at(-1) ?? state.health).t - take.start) : "";
-  const words = running ? t(take.state === "stalled" ? "sign.stalled" : take.video ? "sign.video" : "sign.audio", { elapsed }) : t("sign.off");
+  const words = running
+    ? t(take.state === "stalled" ? "sign.stalled" : take.video ? "sign.video" : "sign.audio", { elapsed })
+    : t("sign.off");
   setText($("#sign"), online ? words : "");
   setText($("#take span"), t(take ? "take.stop" : "take.start"));
   setText($("title"), running ? "● REC · robot-tt" : "robot-tt");
@@ -96,19 +120,25 @@ function entry(mark) {
 
 export function showLog() {
   const zero = recording()?.start ?? 0;
-  const rows = state.marks.slice(-40).toReversed().flatMap((mark) => {
-    const [className, text] = entry(mark) ?? [];
-    if (text === undefined || mark.t < zero) return [];
-    const time = element("time", {}, clockText((mark.pressed ?? mark.t) - zero, 1));
-    return element("li", { className, title: text }, time, element("span", {}, text));
-  });
+  const rows = state.marks
+    .slice(-40)
+    .toReversed()
+    .flatMap((mark) => {
+      const [className, text] = entry(mark) ?? [];
+      if (text === undefined || mark.t < zero) return [];
+      const time = element("time", {}, clockText((mark.pressed ?? mark.t) - zero, 1));
+      return element("li", { className, title: text }, time, element("span", {}, text));
+    });
   $("#log").replaceChildren(...rows);
 }
 
 export function showModel() {
   const frame = state.frames.at(-1) ?? {};
   const eta = frame.eta ?? null;
-  setText($("#countdown"), eta === null ? (state.controls.held ? t("held") : "") : t("seconds", { n: eta.toFixed(1) }));
+  setText(
+    $("#countdown"),
+    eta === null ? (state.controls.held ? t("held") : "") : t("seconds", { n: eta.toFixed(1) }),
+  );
   $("#obligation meter").value = frame.obligation ?? 0;
   setText($("#obligation output"), frame.obligation?.toFixed(2) ?? "");
 

@@ -11,9 +11,13 @@ let last = { visit: null, people: [], group: "", wizard: "", condition: "", prac
 export function toggleTake(send) {
   if (recording()) {
     const about = element("p", {}, recording().folder);
-    return ask(t("take.stop.ask"), [about], { verb: t("take.stop"), submit: () => send({ type: "stop_take" }, true) });
+    return ask(t("take.stop.ask"), [about], {
+      verb: t("take.stop"),
+      submit: () => send({ type: "stop_take" }, true),
+    });
   }
-  const { visit, empty } = state.controls;
+  const { empty } = state.controls;
+  const visit = `${state.run} ${state.controls.visit}`; // a service that starts again counts its visits afresh
   const same = last.visit === visit;
   const blank = (name) => ({ name, code: "", audio_consent: false, video_consent: false });
   const people = state.names
@@ -35,5 +39,8 @@ export function toggleTake(send) {
 export function newVisitors(send) {
   const command = { type: "new_visitors" };
   if (!recording()) return send(command);
-  ask(t("visitors"), [element("p", {}, t("visitors.about"))], { verb: t("visitors"), submit: () => send(command, true) });
+  ask(t("visitors"), [element("p", {}, t("visitors.about"))], {
+    verb: t("visitors"),
+    submit: () => send(command, true),
+  });
 }

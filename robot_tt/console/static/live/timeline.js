@@ -1,6 +1,17 @@
 // The scrolling picture of the last twenty seconds, beside the lanes' names.
 
-import { AXIS, band, colours, drawLabel, drawTrigger, drawWords, fill, seatColours, surface, write } from "../shared/canvas.js";
+import {
+  AXIS,
+  band,
+  colours,
+  drawLabel,
+  drawTrigger,
+  drawWords,
+  fill,
+  seatColours,
+  surface,
+  write,
+} from "../shared/canvas.js";
 import { $, clockText } from "../shared/dom.js";
 import { t } from "../shared/language.js";
 import { blind, FRAME_S, PAST_S, recording, state } from "./state.js";
@@ -18,7 +29,8 @@ export function drawTimeline() {
   const floor = height - AXIS;
 
   fill(pen, colours.ground, 0.55, x(now), 0, width, floor);
-  for (const lane of [...seats, robot, model]) fill(pen, colours.line, 1, 0, lane.top + lane.height - 1, width, 1);
+  for (const lane of [...seats, robot, model])
+    fill(pen, colours.line, 1, 0, lane.top + lane.height - 1, width, 1);
   const zero = recording()?.start ?? 0;
   for (let tick = Math.max(0, Math.ceil((now - PAST_S - zero) / 5) * 5); tick + zero <= now; tick += 5) {
     fill(pen, colours.line, 0.6, x(tick + zero), 0, 1, floor);
@@ -29,10 +41,16 @@ export function drawTimeline() {
   else drawExpectation(pen, x, model, width);
 
   const speech = state.marks.filter((mark) => mark.type === "robot_start");
-  drawWords(pen, speech.map((mark) => [mark.t, mark.end ?? now, mark.text]), x, robot);
+  drawWords(
+    pen,
+    speech.map((mark) => [mark.t, mark.end ?? now, mark.text]),
+    x,
+    robot,
+  );
   for (const mark of state.marks) {
     if (mark.type === "label") drawLabel(pen, x(mark.pressed), floor, mark.kind, mark.retracted);
-    if (["trigger", "suggestion"].includes(mark.type) && !blind()) drawTrigger(pen, x(mark.t), model, mark.type === "trigger");
+    if (["trigger", "suggestion"].includes(mark.type) && !blind())
+      drawTrigger(pen, x(mark.t), model, mark.type === "trigger");
   }
   fill(pen, colours.text, 0.6, x(now), 0, 1, floor);
 }
@@ -44,8 +62,12 @@ function drawSeat(pen, x, lane, seat) {
     pen.fillStyle = speaking ? seatColours[seat] : colours.faint;
     for (const frame of state.frames) {
       const level = Math.max(0, Math.min(1, 1 - frame.level_db[name] / FLOOR_DB));
-      const [left, half] = [Math.round(x(frame.t - FRAME_S)), Math.round(level ** 1.5 * (lane.height / 2 - 3))];
-      if (half && frame.speech[name] > 0.5 === speaking) pen.fillRect(left, middle - half, Math.round(x(frame.t)) - left, 2 * half);
+      const [left, half] = [
+        Math.round(x(frame.t - FRAME_S)),
+        Math.round(level ** 1.5 * (lane.height / 2 - 3)),
+      ];
+      if (half && frame.speech[name] > 0.5 === speaking)
+        pen.fillRect(left, middle - half, Math.round(x(frame.t)) - left, 2 * half);
     }
   }
 }
@@ -67,7 +89,8 @@ function drawExpectation(pen, x, lane, width) {
   pen.fill(curve);
 
   pen.setLineDash([4, 4]);
-  if (last.eta !== null) pen.stroke(new Path2D(`M${x(last.t)} ${y(last.y)}L${x(last.t + last.eta)} ${y(last.threshold)}`));
+  if (last.eta !== null)
+    pen.stroke(new Path2D(`M${x(last.t)} ${y(last.y)}L${x(last.t + last.eta)} ${y(last.threshold)}`));
   Object.assign(pen, { strokeStyle: colours.soft, lineWidth: 1 });
   pen.stroke(new Path2D(`M0 ${y(last.threshold)}H${width}`));
   pen.setLineDash([]);

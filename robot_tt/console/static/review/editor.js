@@ -110,7 +110,11 @@ export function showLabels(editor) {
       label.addressee ?? "",
       label.text ?? "",
     ];
-    const properties = { id: `label-${label.id}`, className: label.status === "kept" ? "" : "struck", onclick: () => editor.choose(label.id, true) };
+    const properties = {
+      id: `label-${label.id}`,
+      className: label.status === "kept" ? "" : "struck",
+      onclick: () => editor.choose(label.id, true),
+    };
     return element("tr", properties, ...cells.map((cell) => element("td", {}, cell)));
   };
   $("#labels tbody").replaceChildren(...editor.labels.map(row));

@@ -5,8 +5,19 @@ import { showKeys, tickBox } from "../shared/dialog.js";
 import { $, clockText, element, setText } from "../shared/dom.js";
 import { listenForKeys, repeating } from "../shared/keys.js";
 import { startLanguage, t } from "../shared/language.js";
+import { json } from "./api.js";
 import { Editor, showChoice, showLabels } from "./editor.js";
-import { confirmErasure, describe, described, exportSessions, forgetParticipant, library, listed, loadLibrary, showLibrary } from "./library.js";
+import {
+  confirmErasure,
+  describe,
+  described,
+  exportSessions,
+  forgetParticipant,
+  library,
+  listed,
+  loadLibrary,
+  showLibrary,
+} from "./library.js";
 import { followPointer } from "./pointer.js";
 import { drawMap, drawTracks } from "./tracks.js";
 
@@ -31,13 +42,31 @@ async function open() {
   redraw("session");
 }
 
+const want = (id) => history.replaceState(null, "", `#${id}`);
+
+/** Load the list, and open the session again if it has gone, or was being recorded and has grown or ended. */
 async function refresh() {
-  await loadLibrary().catch(failed);
-  if (!library.sessions.some((row) => row.id === wanted())) history.replaceState(null, "", `#${library.sessions[0]?.id ?? ""}`);
+  try {
+    await loadLibrary();
+  } catch (error) {
+    return failed(error);
+  }
+  const row = library.sessions.find(({ id }) => id === wanted());
+  if (!row) want(library.sessions[0]?.id ?? "");
+  if (!row || (editor?.summary.state === "recording" && !editor.player.playing)) await open();
   redraw("library");
 }
 
-const reload = () => refresh().then(open);
+/** The session comes first, since the list has to read every other. */
+async function reload() {
+  if (!wanted()) want(await json("newest").catch(() => ""));
+  await open();
+  await refresh();
+}
+
+function afterErasure() {
+  refresh().then(open);
+}
 
 function showSession() {
   const lane = (title, colour, track) => {
@@ -46,12 +75,23 @@ function showSession() {
       editor.player.heard[track] = box.checked;
       editor.player.seek(editor.player.position);
     });
-    const made = element("label", { className: "lane", title: box ? t("hear", { title }) : "" }, box, element("span", {}, title));
+    const made = element(
+      "label",
+      { className: "lane", title: box ? t("hear", { title }) : "" },
+      box,
+      element("span", {}, title),
+    );
     made.style.setProperty("--seat", colour);
     return made;
   };
-  const people = editor.summary.take.people.map(({ name, code }, seat) => lane(code ? `${name} · ${code}` : name, seatColours[seat], seat));
-  $("#lanes").replaceChildren(...people, lane(t("robot"), colours.robot, people.length), lane(t("model"), colours.model, null));
+  const people = editor.summary.take.people.map(({ name, code }, seat) =>
+    lane(code ? `${name} · ${code}` : name, seatColours[seat], seat),
+  );
+  $("#lanes").replaceChildren(
+    ...people,
+    lane(t("robot"), colours.robot, people.length),
+    lane(t("model"), colours.model, null),
+  );
   $("#video").hidden = !editor.pictures.length;
 }
 
@@ -100,7 +140,11 @@ function draw() {
   if (due("library", "labels")) showLibrary(editor?.id ?? wanted());
   $("#to-live").hidden = !library.live;
   [$("article").hidden, $("#nothing").hidden] = [!editor, Boolean(editor)];
-  if (!editor) return setText($("#nothing"), failure?.message ?? (library.folder && !wanted() ? t("no.sessions", library) : ""));
+  if (!editor)
+    return setText(
+      $("#nothing"),
+      failure?.message ?? (library.folder && !wanted() ? t("no.sessions", library) : ""),
+    );
 
   if (due()) showSession();
   if (due("labels")) showLabels(editor);
@@ -132,8 +176,13 @@ function atPlayhead(make) {
 }
 
 const nudge = (sign) => (event) =>
-  editor.edit((label) => label && { type: "move", id: label.id, t: label.t + sign * (event.shiftKey ? 0.1 : 0.01) });
-const skip = (sign) => repeating((event) => editor.seek(editor.player.position + sign * editor.view.span * (event.shiftKey ? 0.5 : 0.01)));
+  editor.edit(
+    (label) => label && { type: "move", id: label.id, t: label.t + sign * (event.shiftKey ? 0.1 : 0.01) },
+  );
+const skip = (sign) =>
+  repeating((event) =>
+    editor.seek(editor.player.position + sign * editor.view.span * (event.shiftKey ? 0.5 : 0.01)),
+  );
 
 function turnPage(by) {
   const rows = listed();
@@ -148,15 +197,20 @@ const ACTIONS = {
   "add-answer": () => atPlayhead((time) => ({ type: "add", t: time, kind: "answer" })),
   "add-initiative": () => atPlayhead((time) => ({ type: "add", t: time, kind: "initiative" })),
   move: () => atPlayhead((time, label) => label && { type: "move", id: label.id, t: time }),
-  mark: () => editor.edit((label) => label && { type: "mark", id: label.id, kind: label.kind === "answer" ? "initiative" : "answer" }),
-  delete: () => editor.edit((label) => label && { type: label.status === "kept" ? "delete" : "restore", id: label.id }),
+  mark: () =>
+    editor.edit(
+      (label) =>
+        label && { type: "mark", id: label.id, kind: label.kind === "answer" ? "initiative" : "answer" },
+    ),
+  delete: () =>
+    editor.edit((label) => label && { type: label.status === "kept" ? "delete" : "restore", id: label.id }),
   undo: () => editor.edit(() => editor.undo && { type: "undo" }),
   redo: () => editor.edit(() => editor.redo && { type: "redo" }),
   details: () => describe(editor, reload),
   export: () => exportSessions([editor]),
-  erase: () => confirmErasure([{ id: editor.id, name: editor.summary.name }], reload),
+  erase: () => confirmErasure([{ id: editor.id, name: editor.summary.name }], afterErasure),
   "export-all": () => exportSessions(listed()),
-  forget: () => forgetParticipant(reload),
+  forget: () => forgetParticipant(afterErasure),
   help: () => showKeys(HELP),
 };
 

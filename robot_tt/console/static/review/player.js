@@ -59,12 +59,18 @@ export class Player {
     };
     this.#changed();
     try {
-      for (let number = Math.floor(this.#position / PIECE_S); number * PIECE_S < this.#duration && current(); number++) {
+      for (
+        let number = Math.floor(this.#position / PIECE_S);
+        number * PIECE_S < this.#duration && current();
+        number++
+      ) {
         const pcm = await this.#fetch(number).arrival;
         if (!current()) return;
         this.#zero ??= Math.round((context.currentTime + 0.03 - this.#position) * RATE) / RATE;
         const from = Math.max(number * PIECE_S, this.#position, context.currentTime - this.#zero);
-        const source = new AudioBufferSourceNode(context, { buffer: stereo(context, pcm, this.heard, this.heard.length - 1) });
+        const source = new AudioBufferSourceNode(context, {
+          buffer: stereo(context, pcm, this.heard, this.heard.length - 1),
+        });
         source.connect(context.destination);
         source.start(this.#zero + from, from - number * PIECE_S);
         await until((number + 1) * PIECE_S - AHEAD_S);
@@ -86,7 +92,9 @@ export class Player {
     if (!piece) {
       const count = PIECE_S * RATE;
       piece = {};
-      piece.arrival = bytes(`sessions/${this.#id}/audio?start=${number * count}&count=${count}`).then((data) => (piece.pcm = new Int16Array(data)));
+      piece.arrival = bytes(`sessions/${this.#id}/audio?start=${number * count}&count=${count}`).then(
+        (data) => (piece.pcm = new Int16Array(data)),
+      );
       piece.arrival.then(this.#changed, () => setTimeout(() => this.#pieces.delete(number), 2000));
     }
     this.#pieces.delete(number);

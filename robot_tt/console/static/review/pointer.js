@@ -13,7 +13,9 @@ export function followPointer(current) {
   const timeAt = (event) => current().view.start + share(event, tracks) * current().view.span;
   const labelAt = (event) => {
     const distance = (label) => Math.abs(label.t - timeAt(event)) / perPixel();
-    return current().labels.filter((label) => distance(label) < GRIP_PX).sort((a, b) => distance(a) - distance(b))[0];
+    return current()
+      .labels.filter((label) => distance(label) < GRIP_PX)
+      .sort((a, b) => distance(a) - distance(b))[0];
   };
   let grip = null;
 

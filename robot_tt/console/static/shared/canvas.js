@@ -42,7 +42,19 @@ export function drawLabel(pen, x, height, kind, struck) {
   pen.fillStyle = struck ? colours.soft : colours[kind];
   pen.fillRect(x - 1, 0, 2, height);
   pen.beginPath();
-  const corners = kind === "answer" ? [[-7, 0], [7, 0], [0, 11]] : [[0, 0], [7, 7], [0, 14], [-7, 7]];
+  const corners =
+    kind === "answer"
+      ? [
+          [-7, 0],
+          [7, 0],
+          [0, 11],
+        ]
+      : [
+          [0, 0],
+          [7, 7],
+          [0, 14],
+          [-7, 7],
+        ];
   for (const [dx, y] of corners) pen.lineTo(x + dx, y);
   pen.fill();
   pen.globalAlpha = 1;

@@ -10,7 +10,7 @@ export function ask(title, content, { verb, submit, danger = false } = {}) {
   const confirm = submit ? element("button", { className: danger ? "danger" : "primary" }, verb) : null;
   const cancel = element("button", { type: "button", autofocus: danger }, t(submit ? "cancel" : "close"));
   const footer = element("footer", {}, confirm, cancel);
-  const form = element("form", {}, element("h2", {}, title), ...content, problem, footer);
+  const form = element("form", {}, element("h2", {}, title.replace(/…$/, "")), ...content, problem, footer);
   const dialog = element("dialog", { ariaLabel: title, onclose: () => dialog.remove() }, form);
   let busy = false;
   cancel.onclick = () => dialog.close();
@@ -25,6 +25,7 @@ export function ask(title, content, { verb, submit, danger = false } = {}) {
       if (typeof then === "function") then();
     } catch (error) {
       Object.assign(problem, { textContent: error.message, hidden: false });
+      footer.scrollIntoView({ block: "nearest" });
     }
     busy = false;
     confirm.textContent = verb;
@@ -33,9 +34,11 @@ export function ask(title, content, { verb, submit, danger = false } = {}) {
   dialog.showModal();
 }
 
-export const field = (title, input) => element("label", { className: "field" }, element("span", {}, title), input);
+export const field = (title, input) =>
+  element("label", { className: "field" }, element("span", {}, title), input);
 export const check = (title, input) => element("label", { className: "check" }, input, title);
-export const textBox = (name, value = "") => element("input", { name, value, maxLength: 200, autocomplete: "off" });
+export const textBox = (name, value = "") =>
+  element("input", { name, value, maxLength: 200, autocomplete: "off" });
 export const tickBox = (name, checked) => element("input", { type: "checkbox", name, checked });
 
 /** The details of a take. A consent that was never noted stays so until its box is touched. */
@@ -52,13 +55,17 @@ export function takeForm(take) {
     consent(person, "video"),
   ]);
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  const heads = row("th", ["seat", "code", "consent.audio", "consent.video"].map((key) => t(key)));
+  const heads = row(
+    "th",
+    ["seat", "code", "consent.audio", "consent.video"].map((key) => t(key)),
+  );
   const texts = ["group", "wizard", "condition"].map((name) => textBox(name, take[name]));
   const practice = tickBox("practice", take.practice);
   const given = (box) => (box.indeterminate ? null : box.checked);
   return {
     content: [
       element("table", {}, heads, ...rows.map((cells) => row("td", cells))),
+      ...(rows.flat().some((cell) => cell.indeterminate) ? [element("small", {}, t("consent.unknown"))] : []),
       element("div", { className: "fields" }, ...texts.map((input) => field(t(input.name), input))),
       check(t("practice.take"), practice),
     ],

@@ -21,7 +21,8 @@ function nameOf(event) {
  */
 export function listenForKeys(find, fields = new Map()) {
   addEventListener("keydown", (event) => {
-    const { target } = event;
+    // A form that has just closed keeps the focus until the next frame.
+    const target = event.target.closest("dialog") ? document.body : event.target;
     if (composing(event)) return;
     if (event.repeat && event.key === "Enter") return event.preventDefault();
     if ($("dialog[open]") || event.altKey) return;
@@ -37,9 +38,23 @@ export function listenForKeys(find, fields = new Map()) {
     event.preventDefault();
     if (!event.repeat || action.repeats) action(event);
   });
+  releaseAfterPointer();
   addEventListener("keyup", (event) => {
     if (event.key === " " && event.target.matches("button:not(dialog *)")) event.preventDefault();
   });
+}
+
+/** A control that was used with the mouse gives the keyboard back, so that a stray Enter cannot work it again. */
+function releaseAfterPointer() {
+  let pointing = false;
+  const release = (controls) => () => {
+    const focused = document.activeElement;
+    if (pointing && focused.matches(controls) && !focused.closest("dialog")) focused.blur();
+  };
+  addEventListener("pointerdown", () => (pointing = true), true);
+  addEventListener("keydown", () => (pointing = false), true);
+  addEventListener("click", release("button, a, [type=checkbox]"), true);
+  addEventListener("change", release("select"), true);
 }
 
 export const repeating = (action) => Object.assign(action, { repeats: true });

@@ -5,7 +5,9 @@ import { STRINGS } from "./strings.js";
 
 const ATTRIBUTES = { tLabel: "aria-label", tTitle: "title", tHint: "placeholder" };
 const chosen = () => localStorage.getItem("language");
-let japanese = (chosen() ?? navigator.language).startsWith("ja");
+const wanted = () =>
+  (chosen() ?? localStorage.getItem("robot-language") ?? navigator.language).startsWith("ja");
+let japanese = wanted();
 let redraw = () => {};
 
 export const known = (key) => Object.hasOwn(STRINGS, key);
@@ -29,15 +31,20 @@ export function startLanguage(onChange) {
   show(japanese);
 }
 
-/** The robot's language serves until the operator chooses one. */
-export function preferJapanese() {
-  if (!chosen()) show(true);
+/** A robot that speaks Japanese sets both pages' language, until the operator chooses one. */
+export function followRobot(language) {
+  if (language === "ja") localStorage.setItem("robot-language", language);
+  else localStorage.removeItem("robot-language");
+  show(wanted());
 }
 
 function show(now) {
   japanese = now;
   document.documentElement.lang = japanese ? "ja" : "en";
-  Object.assign($("#language"), { textContent: japanese ? "English" : "日本語", lang: japanese ? "en" : "ja" });
+  Object.assign($("#language"), {
+    textContent: japanese ? "English" : "日本語",
+    lang: japanese ? "en" : "ja",
+  });
   for (const node of document.querySelectorAll("[data-t], [data-t-label], [data-t-title], [data-t-hint]")) {
     if (node.dataset.t) node.textContent = t(node.dataset.t);
     for (const [name, attribute] of Object.entries(ATTRIBUTES)) {

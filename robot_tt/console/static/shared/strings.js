@@ -16,7 +16,10 @@ export const STRINGS = {
   camera: ["Camera", "カメラ"],
   away: ["Operator away", "離席中"],
   agreement: ["Agreement", "一致率"],
-  timeline: ["Timeline of speech, labels and the model's triggers", "発話・ラベル・モデルのトリガーのタイムライン"],
+  timeline: [
+    "Timeline of speech, labels and the model's triggers",
+    "発話・ラベル・モデルのトリガーのタイムライン",
+  ],
   "mode.auto": ["Auto", "自動"],
   "mode.shadow": ["Shadow", "シャドー"],
   "mode.wizard": ["Wizard", "ウィザード"],
@@ -24,6 +27,10 @@ export const STRINGS = {
   code: ["Participant code", "参加者コード"],
   "consent.audio": ["Consents to audio", "録音に同意"],
   "consent.video": ["Consents to video", "録画に同意"],
+  "consent.unknown": [
+    "A dash means that no consent was noted either way.",
+    "「−」は、同意の有無が記録されていないことを示します。",
+  ],
   group: ["Group", "グループ"],
   wizard: ["Wizard", "操作者"],
   condition: ["Condition", "条件"],
@@ -47,8 +54,14 @@ export const STRINGS = {
   "state.recording": ["recording", "収録中"],
   "state.interrupted": ["interrupted", "中断"],
   "state.damaged": ["damaged", "破損"],
-  "advice.mic.silent": ["Check the microphone's permission and switch.", "マイクの使用許可と電源を確認してください。"],
-  "advice.mic.noisy": ["Move it away from noise, or lower its gain.", "雑音源から離すか、ゲインを下げてください。"],
+  "advice.mic.silent": [
+    "Check the microphone's permission and switch.",
+    "マイクの使用許可と電源を確認してください。",
+  ],
+  "advice.mic.noisy": [
+    "Move it away from noise, or lower its gain.",
+    "雑音源から離すか、ゲインを下げてください。",
+  ],
   "advice.mic.stalled": ["No audio is arriving.", "音声が届いていません。"],
   "advice.mic.unplugged": ["Plug it in again.", "接続し直してください。"],
   "advice.mic.duplicate": ["It has the same audio as another.", "別のマイクと同じ音声が入っています。"],
@@ -65,9 +78,18 @@ export const STRINGS = {
 
   // Live
   mode: ["Mode", "モード"],
-  "mode.auto.about": ["The model drives. You can hold, stop or force.", "モデルが話すタイミングを決めます。保留・停止・強制発話ができます。"],
-  "mode.shadow.about": ["You drive, and the model is scored against you.", "操作者が動かし、モデルとの一致率を表示します。"],
-  "mode.wizard.about": ["You drive, and the model's opinion is hidden.", "操作者が動かします。モデルの判断は表示しません。"],
+  "mode.auto.about": [
+    "The model drives. You can hold, stop or force.",
+    "モデルが話すタイミングを決めます。保留・停止・強制発話ができます。",
+  ],
+  "mode.shadow.about": [
+    "You drive, and the model is scored against you.",
+    "操作者が動かし、モデルとの一致率を表示します。",
+  ],
+  "mode.wizard.about": [
+    "You drive, and the model's opinion is hidden.",
+    "操作者が動かします。モデルの判断は表示しません。",
+  ],
   controls: ["Controls", "操作"],
   stop: ["Stop", "停止"],
   retract: ["Retract", "ラベル取消"],
@@ -75,15 +97,22 @@ export const STRINGS = {
   held: ["held", "保留中"],
   visitors: ["New visitors", "参加者交代"],
   "visitors.about": [
-    "This forgets the conversation and starts the script again. A take with participant codes or consent ends here, since those belong to the people before.",
+    "This forgets the conversation and starts the script again. " +
+      "A take with participant codes or consent ends here, since those belong to the people before.",
     "会話の履歴を消し、台本を最初に戻します。参加者コードや同意を記録したテイクは、ここで終了します。",
   ],
   expectation: ["Expectation", "発話期待度"],
   obligation: ["Obligation", "応答義務"],
   threshold: ["threshold", "しきい値"],
-  blind: ["Hidden in wizard mode, so that your labels are your own", "ラベルが偏らないよう、ウィザードモードでは表示しません"],
+  blind: [
+    "Hidden in wizard mode, so that your labels are your own",
+    "ラベルが偏らないよう、ウィザードモードでは表示しません",
+  ],
   seconds: ["{n} s", "{n} 秒"],
-  "agreement.counts": ["{agreed} both · {model_only} model only · {operator_only} you only", "一致 {agreed} · モデルのみ {model_only} · 操作者のみ {operator_only}"],
+  "agreement.counts": [
+    "{agreed} both · {model_only} model only · {operator_only} you only",
+    "一致 {agreed} · モデルのみ {model_only} · 操作者のみ {operator_only}",
+  ],
   speaking: ["speaking", "発話中"],
   "seat.address": ["To", "宛先"],
   "seat.address.about": ["Speak to this person", "この人に話しかける"],
@@ -99,9 +128,15 @@ export const STRINGS = {
   "section.keys": ["Hotkeys", "ホットキー"],
   slots: ["Slots", "スロット"],
   "slots.edit": ["Edit…", "編集…"],
-  "text.hint": ["Type a line: Enter queues it, Ctrl+Enter says it now", "自由発話: Enter で予約、Ctrl+Enter ですぐ発話"],
+  "text.hint": [
+    "Type a line: Enter queues it, Ctrl+Enter says it now",
+    "自由発話: Enter で予約、Ctrl+Enter ですぐ発話",
+  ],
   "note.hint": ["Add a note to the take", "テイクにメモを残す"],
-  "note.untaken": ["A note needs a take: start one, then press Enter in the note again.", "メモは収録中にのみ残せます。収録を始めてから、もう一度 Enter を押してください。"],
+  "note.untaken": [
+    "A note needs a take: start one, then press Enter in the note again.",
+    "メモは収録中にのみ残せます。収録を始めてから、もう一度 Enter を押してください。",
+  ],
   "camera.none": ["No camera", "カメラなし"],
   "camera.stale": ["No picture", "映像が届いていません"],
   head: ["Head", "頭の向き"],
@@ -128,18 +163,40 @@ export const STRINGS = {
   "take.start": ["Start take", "収録開始"],
   "take.stop": ["Stop take", "収録終了"],
   "take.stop.ask": ["Stop this take?", "収録を終了しますか？"],
-  "take.about": ["Video is kept only if everyone consents to it. Takes go in {folder}", "映像は全員が同意した場合にのみ保存します。保存先: {folder}"],
+  "take.about": [
+    "Video is kept only if everyone consents to it. Takes go in {folder}",
+    "映像は全員が同意した場合にのみ保存します。保存先: {folder}",
+  ],
   "take.consent": [
-    "{names}: no consent to audio. Every microphone hears everyone, so all who are present must consent. Mark a seat empty if nobody is in it.",
+    "{names}: no consent to audio. Every microphone hears everyone, so all who are present must consent. " +
+      "Mark a seat empty if nobody is in it.",
     "{names}: 録音への同意がありません。どのマイクにも全員の声が入るため、全員の同意が必要です。誰もいない席は空席にしてください。",
   ],
-  offline: ["Not connected to robot-tt. Keys do nothing until it is back.", "robot-tt に接続していません。再接続するまで操作は届きません。"],
-  unsent: ["That may not have reached robot-tt: the connection is down.", "接続が切れているため、操作が届いていない可能性があります。"],
+  offline: [
+    "Not connected to robot-tt. Keys do nothing until it is back.",
+    "robot-tt に接続していません。再接続するまで操作は届きません。",
+  ],
+  unsent: [
+    "That may not have reached robot-tt: the connection is down.",
+    "接続が切れているため、操作が届いていない可能性があります。",
+  ],
   unstored: ["That was done, but is not on the disk.", "実行しましたが、ディスクには保存されていません。"],
-  unfocused: ["This window does not have the keyboard. Click it.", "このウィンドウにキー入力が届きません。クリックしてください。"],
-  "away.now": ["Operator away: this stretch will not count. Your next label ends it.", "離席中: この区間は学習に使いません。次のラベルで解除されます。"],
-  "absent.closed": ["The page was closed. The take went on, with that stretch marked as away.", "ページが閉じていました。収録は続いており、その間は離席として記録しました。"],
-  "absent.stalled": ["The page had stalled. The take went on, with that stretch marked as away.", "ページが停止していました。収録は続いており、その間は離席として記録しました。"],
+  unfocused: [
+    "This window does not have the keyboard. Click it.",
+    "このウィンドウにキー入力が届きません。クリックしてください。",
+  ],
+  "away.now": [
+    "Operator away: this stretch will not count. Your next label ends it.",
+    "離席中: この区間は学習に使いません。次のラベルで解除されます。",
+  ],
+  "absent.closed": [
+    "The page was closed. The take went on, with that stretch marked as away.",
+    "ページが閉じていました。収録は続いており、その間は離席として記録しました。",
+  ],
+  "absent.stalled": [
+    "The page had stalled. The take went on, with that stretch marked as away.",
+    "ページが停止していました。収録は続いており、その間は離席として記録しました。",
+  ],
   "help.answer": ["Say the next line, as an answer", "次の発話を応答として話す"],
   "help.hotkey": ["Say that line of the script, as an answer", "台本のその発話を応答として話す"],
   "help.shift": ["With either: as the robot's own initiative", "同時に押すと、自発として話す"],
@@ -156,13 +213,28 @@ export const STRINGS = {
   "help.tab": ["Reach and press any other button", "その他のボタンに移動して押す"],
 
   // Review
-  unreachable: ["robot-tt is not answering, so nothing was changed. Is it still running?", "robot-tt が応答しないため、何も変更していません。起動しているか確認してください。"],
+  unreachable: [
+    "robot-tt is not answering, so nothing was changed. Is it still running?",
+    "robot-tt が応答しないため、何も変更していません。起動しているか確認してください。",
+  ],
   filter: ["Filter by code, group, condition…", "コード・グループ・条件で絞り込む"],
-  totals: ["Without practice: takes {takes}, labels {labels}, time {time}", "{takes} テイク · {time} · ラベル {labels}（練習を除く）"],
+  totals: [
+    "Without practice: takes {takes}, labels {labels}, time {time}",
+    "{takes} テイク · {time} · ラベル {labels}（練習を除く）",
+  ],
   labels: ["labels: {n}", "ラベル {n}"],
-  "no.sessions": ["There are no sessions in {folder} yet. Start a take on the live page.", "{folder} にはまだセッションがありません。ライブ画面で収録を始めてください。"],
-  "about.recording": ["This take is still being recorded. It can be corrected once it has stopped.", "このテイクは収録中です。終了後に修正できます。"],
-  "about.interrupted": ["This take was cut short. All that reached the disk is here.", "このテイクは途中で中断されました。保存済みの内容はすべて残っています。"],
+  "no.sessions": [
+    "There are no sessions in {folder} yet. Start a take on the live page.",
+    "{folder} にはまだセッションがありません。ライブ画面で収録を始めてください。",
+  ],
+  "about.recording": [
+    "This take is still being recorded. It can be corrected once it has stopped.",
+    "このテイクは収録中です。終了後に修正できます。",
+  ],
+  "about.interrupted": [
+    "This take was cut short. All that reached the disk is here.",
+    "このテイクは途中で中断されました。保存済みの内容はすべて残っています。",
+  ],
   "heard.late": ["heard {n} ms late", "聴取遅延 {n} ms"],
   hear: ["Play {title}", "{title} を再生する"],
   model: ["Model", "モデル"],
@@ -195,20 +267,35 @@ export const STRINGS = {
   "export.listed": ["Export all listed…", "一覧を書き出す…"],
   "export.title": ["Export", "書き出し"],
   "export.count": ["Takes to export: {n}.", "{n} テイクを書き出します。"],
-  "export.skipped": [" Left out, as damaged or still being recorded: {n}.", "破損または収録中の {n} テイクは除きます。"],
+  "export.skipped": [
+    " Left out, as damaged or still being recorded: {n}.",
+    "破損または収録中の {n} テイクは除きます。",
+  ],
   "export.time": ["Place each label at", "ラベルの時刻"],
   "export.press": ["the key press, as corrected", "キーを押した時刻（修正後）"],
   "export.onset": ["the robot's audible onset", "ロボットの声が出た時刻"],
   "export.media": ["Include the audio and video", "音声と映像を含める"],
-  "export.about": ["Video is left out of a take in which anyone refused it.", "録画に同意しなかった人がいるテイクの映像は含めません。"],
-  "export.nothing": ["Choose at least one format and one take.", "形式とテイクをそれぞれ1つ以上選んでください。"],
+  "export.about": [
+    "Video is left out of a take in which anyone refused it.",
+    "録画に同意しなかった人がいるテイクの映像は含めません。",
+  ],
+  "export.nothing": [
+    "Choose at least one format and one take.",
+    "形式とテイクをそれぞれ1つ以上選んでください。",
+  ],
   erase: ["Erase…", "消去…"],
   "erase.title": ["Erase recordings", "記録の消去"],
   "erase.verb": ["Erase for good", "完全に消去する"],
-  "erase.whole": ["These takes will be erased, with all their audio, video and labels.", "次のテイクを、音声・映像・ラベルごと消去します。"],
+  "erase.whole": [
+    "These takes will be erased, with all their audio, video and labels.",
+    "次のテイクを、音声・映像・ラベルごと消去します。",
+  ],
   "erase.video": ["The video of these takes will be erased.", "次のテイクの映像を消去します。"],
   "erase.none": ["No take has the code {code}.", "コード {code} のテイクはありません。"],
-  "erase.about": ["This cannot be undone. Exports and backups are not reached: delete those yourself.", "この操作は元に戻せません。書き出したファイルやバックアップは別に削除してください。"],
+  "erase.about": [
+    "This cannot be undone. Exports and backups are not reached: delete those yourself.",
+    "この操作は元に戻せません。書き出したファイルやバックアップは別に削除してください。",
+  ],
   forget: ["Erase a participant…", "参加者のデータを消去…"],
   "forget.about": [
     "A person's voice is in every microphone, so each take that they were in goes whole. You will see the list first.",
@@ -221,8 +308,14 @@ export const STRINGS = {
   "help.step": ["Choose the last or the next label", "前／次のラベルを選ぶ"],
   "help.zoom": ["Zoom; so does Ctrl and the wheel", "拡大／縮小（Ctrl＋ホイールでも）"],
   "help.add": ["Add an answer or an initiative at the playhead", "再生位置に応答／自発を追加する"],
-  "help.move": ["Move the label to the playhead, or by 10 ms (100 with Shift). Or drag it", "ラベルを再生位置へ、または 10 ms（Shift で 100 ms）動かす。ドラッグでも可"],
+  "help.move": [
+    "Move the label to the playhead, or by 10 ms (100 with Shift). Or drag it",
+    "ラベルを再生位置へ、または 10 ms（Shift で 100 ms）動かす。ドラッグでも可",
+  ],
   "help.mark": ["Switch its kind; delete or restore it", "種類を切り替える／削除・復元する"],
   "help.undo": ["Undo; redo", "元に戻す／やり直す"],
-  "help.sessions": ["The newer or the older take; filter the list", "新しい／古いテイクへ移る／一覧を絞り込む"],
+  "help.sessions": [
+    "The newer or the older take; filter the list",
+    "新しい／古いテイクへ移る／一覧を絞り込む",
+  ],
 };
