@@ -5,7 +5,10 @@ import pytest
 import soundfile
 from acoustics import RATE
 from browsing import LAPTOP, chromium
+from playwright.sync_api import expect
 from running import COMMAND
+
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")

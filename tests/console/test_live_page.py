@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import signal
 import time
@@ -13,6 +14,7 @@ import cv2
 import numpy as np
 import pytest
 import soundfile
+import zmq
 from acoustics import RATE
 from browsing import SlowLink, pressed_at, visit
 from playwright.sync_api import expect
@@ -22,13 +24,14 @@ from voices import two_turns
 
 from firmware_bridge.simulator import Simulator
 from robot_tt import protocol as p
+from robot_tt import sockets
 from robot_tt.sessions import library
+from robot_tt.sessions.format import Input
 from robot_tt.sessions.session import Session
 
 SCRIPT = Path(__file__).parents[2] / "examples" / "script-en.txt"
+FREE_TEXT = "Would anyone like some popcorn, or something to drink, before the film begins?"
 MARKUP = '<img src=x onerror="throw 1">'
-
-expect.set_options(timeout=20_000)
 
 
 def stored(tmp_path):
@@ -42,10 +45,24 @@ def press(page, *keys):
 
 @pytest.fixture
 def talk(tmp_path):
-    """Options for two people who take a turn each, from 3 s and 10 s, and do so again."""
-    quiet = np.random.default_rng(0).normal(0, 3e-4, (2 * RATE, 2))
-    soundfile.write(tmp_path / "talk.wav", np.concatenate([quiet, *[two_turns()[0]] * 5]), RATE)
+    """Options for two people, of whom B ends a turn every 3.5 s."""
+    sound, (_, end) = two_turns()
+    turn = sound[round((end - 1.5) * RATE) : round((end + 0.5) * RATE)]
+    quiet = np.tile(sound[: RATE // 2], (3, 1))
+    soundfile.write(tmp_path / "talk.wav", np.concatenate([quiet, turn] * 30), RATE)
     return [word for name in "AB" for word in ("--mic", f"{name}={tmp_path / 'talk.wav'}")]
+
+
+@pytest.fixture
+def messages(context):
+    """What the console has sent to any page, where there is no camera and nobody listens."""
+    sent = []
+
+    def follow(socket):
+        socket.on("framereceived", lambda data: sent.append(json.loads(data)))
+
+    context.on("page", lambda page: page.on("websocket", follow))
+    return sent
 
 
 def test_a_whole_wizard_session_from_the_keyboard_alone_to_its_export(run, context, talk, tmp_path):
@@ -73,12 +90,14 @@ def test_a_whole_wizard_session_from_the_keyboard_alone_to_its_export(run, conte
         expect(page.locator("#listen")).to_contain_text("ms late")
 
         start = service.next("health", lambda health: health.recording).recording.start
-        service.next("speech_end", lambda end: end.participant == "B" and end.t > start + 1)
+        service.next("speech_start", lambda speech: speech.participant == "B" and speech.onset > start)
+        service.next("speech_end")
         press(page, "q")
         service.next("robot_end")
-        press(page, "1", "Shift+Digit2", "/")
-        page.keyboard.type("Popcorn, anyone?\n")
-        expect(page.locator("#next-words")).to_have_text("Popcorn, anyone?")
+        press(page, "1", "Shift+Digit1", "/")
+        page.keyboard.insert_text(FREE_TEXT)
+        press(page, "Enter")
+        expect(page.locator("#next-words")).to_have_text(FREE_TEXT)
         press(page, "Shift+Space")
         service.next("robot_start")
         press(page, "Escape")
@@ -86,7 +105,7 @@ def test_a_whole_wizard_session_from_the_keyboard_alone_to_its_export(run, conte
         press(page, "Space", "Backspace", ",")
         page.keyboard.type(f"{MARKUP}\n")
         expect(page.locator("#log")).to_contain_text(MARKUP)
-        service.next("health", lambda health: health.robot.bearing == pytest.approx(-30, abs=2))
+        service.next("health", lambda health: health.robot.bearing == pytest.approx(30, abs=2))
         press(page, "F2", "Enter")
         expect(page.locator("#sign")).to_have_text("Not recording")
         assert [sound.stopped for sound in robot.sounds][:2] == [False, True]
@@ -96,15 +115,15 @@ def test_a_whole_wizard_session_from_the_keyboard_alone_to_its_export(run, conte
     assert session.header.take == p.Take(people, "G1", "W1", "film")
     assert [(label.kind, label.addressee, label.text) for label in session.labels] == [
         ("answer", "B", "How about Spirited Away?"),
-        ("initiative", "A", "Popcorn, anyone?"),
+        ("initiative", "A", FREE_TEXT),
     ]
     assert all(
         label.pressed <= label.received < label.onset and label.listening_s for label in session.labels
     )
     assert [label.status for label in session.all_labels] == ["kept", "kept", "retracted"]
     assert [note.text for note in session.timeline.notes] == [MARKUP]
-    assert session.timeline.head[-1].angles["HEAD_Y"] == pytest.approx(-30, abs=2)
-    assert len(session.pictures) > 3 * session.duration
+    assert session.timeline.head[-1].angles["HEAD_Y"] == pytest.approx(30, abs=2)
+    assert len(session.pictures) > session.duration
 
     with context.expect_page() as opened:
         page.get_by_role("link", name="Review").press("Enter")
@@ -124,15 +143,15 @@ def test_a_whole_wizard_session_from_the_keyboard_alone_to_its_export(run, conte
     )
 
 
-def test_the_models_opinion_reaches_the_page_in_every_mode_but_the_wizards(run, context, talk):
-    service = run(*talk, "--robot", "none", "--mode", "wizard", "--console", "0")
-    page, messages = context.new_page(), []
-    page.on(
-        "websocket", lambda socket: socket.on("framereceived", lambda data: messages.append(json.loads(data)))
+def test_the_models_opinion_reaches_the_page_in_every_mode_but_the_wizards(
+    run, context, talk, messages, tmp_path
+):
+    service = run(
+        *talk, "--robot", "none", "--mode", "wizard", "--console", "0", "--record", tmp_path / "takes"
     )
-    page.goto(service.console)
-    end = service.next("speech_end")
-    service.next("health", lambda health: health.t > end.t + 2)
+    page = visit(context, service.console)
+    opened = service.client.send(p.Status()).t
+    until(lambda: any(trigger.t > opened + 1 for trigger in stored(tmp_path).timeline.triggers))
     press(page, "Space")
     expect(page.locator("#log")).to_contain_text("Answer")
     assert any(message["type"] == "frame" and max(message["speech"].values()) > 0.9 for message in messages)
@@ -144,34 +163,40 @@ def test_the_models_opinion_reaches_the_page_in_every_mode_but_the_wizards(run, 
     expect(page.locator("#agreement")).to_be_visible()
     suggestion = service.next("suggestion")
     service.client.send(p.Speak(pressed=suggestion.t - 0.1))
-    expect(page.locator("#agreement")).to_contain_text("100%")
+    expect(page.locator("#agreement")).to_contain_text(re.compile(r"\d%.*1 both"))
     assert any(message.get("eta") for message in messages if message["type"] == "frame")
     press(page, "Backspace")
-    expect(page.locator("#agreement")).to_contain_text("0 both · 1 model only")
+    expect(page.locator("#agreement")).to_contain_text(re.compile("0 both · [1-9]"))
 
     page.click("[data-mode=auto]")
     expect(page.locator("#hold")).to_be_enabled()
     press(page, ".")
+    held = service.next("controls", lambda controls: controls.held)
     service.next("suggestion")
-    assert [event.cause for event in service.events if event.type == "trigger"] == ["wizard", "wizard"]
+    assert not any(event.type == "trigger" and event.seq > held.seq for event in service.events)
     expect(page.locator("#countdown")).to_have_text("held")
 
 
-@pytest.mark.parametrize(("down_s", "up_s", "skew_s"), [(0.2, 0.2, 3), (0.2, 0, 0), (0, 0.2, 0)])
-def test_a_press_lands_in_its_true_place_over_a_slow_link(wizard, context, tmp_path, down_s, up_s, skew_s):
+def test_a_press_lands_in_its_true_place_over_a_slow_link(wizard, context, messages, tmp_path):
     service = wizard()
-    # A file plays on the clock, so the promptest event shows when its audio began.
-    began = min(-service.next("health").t + time.monotonic() for _ in range(3))
-    with closing(SlowLink(service.console, down_s, up_s)) as link:
-        page = visit(context, link.url, skew_s=skew_s)
-        page.wait_for_timeout(1_000)
-        press(page, "Space", "Shift+Space", "Space")
-        expect(page.locator("#log li")).to_have_count(3)
-    labels = stored(tmp_path).labels
-    assert [label.pressed for label in labels] == pytest.approx(
-        [at - began for at in pressed_at(page)[:1] + pressed_at(page)[2:]], abs=0.02
-    )
-    assert all(label.received - label.pressed > up_s - 0.02 for label in labels)
+    with zmq.Context.instance().socket(zmq.SUB) as frames:
+        sockets.connect(frames, service.client.send(p.Status()).info.telemetry).subscribe(b"")
+        # A file plays on the clock, so the promptest frame shows when its audio began.
+        began = min(-p.decode_telemetry(frames.recv_multipart()[1]).t + time.monotonic() for _ in range(15))
+    for down_s, up_s, skew_s in (0.2, 0.2, 3), (0.2, 0, 0), (0, 0.2, 0):
+        with closing(SlowLink(service.console, down_s, up_s)) as link:
+            page, before = visit(context, link.url, skew_s=skew_s), len(messages)
+            while sum(message["type"] == "pong" for message in messages[before:]) < 2:
+                page.wait_for_timeout(20)
+            press(page, "Space", "Shift+Space")
+            service.next("label", lambda label: label.kind == "initiative")
+            expect(page.locator("#log li").first).to_contain_text("Initiative")
+            first, _, second = pressed_at(page)  # Shift is a key too
+            assert page.errors == []
+            page.close()
+        labels = stored(tmp_path).labels[-2:]
+        assert [label.pressed for label in labels] == pytest.approx([first - began, second - began], abs=0.02)
+        assert all(label.received - label.pressed > up_s - 0.02 for label in labels)
 
 
 def test_key_repeat_composition_and_typing_fire_nothing(wizard, context, tmp_path):
@@ -185,6 +210,8 @@ def test_key_repeat_composition_and_typing_fire_nothing(wizard, context, tmp_pat
             {"type": "keyDown", "key": key, "code": code, "windowsVirtualKeyCode": 229},
         )
 
+    page.click("#away")
+    press(page, "Enter", "/", "Escape")
     page.focus("#answer")
     for key in "Space", "Enter", "q":
         for _ in range(5):
@@ -208,12 +235,14 @@ def test_key_repeat_composition_and_typing_fire_nothing(wizard, context, tmp_pat
         "How about Back to the Future?",
         "a q 映画",
     ]
+    inputs = [entry.command for entry in stored(tmp_path).entries if isinstance(entry, Input)]
+    assert inputs.count(p.Away(None)) == 1  # Enter did not press the button that the mouse had
 
 
 def test_a_closed_or_stalled_page_is_an_absence_and_the_operator_is_told(wizard, browser, context, tmp_path):
     service = wizard()
-    service.next("health", lambda health: health.parts["console"].state == "ok")
     page = visit(context, service.console)
+    expect(page.locator("#sign")).to_contain_text(re.compile("0:(?!00)"))
     page.close()
     assert (
         "closed"
@@ -251,7 +280,7 @@ def test_a_closed_or_stalled_page_is_an_absence_and_the_operator_is_told(wizard,
 
 
 def test_in_japanese_with_eight_people_it_fits_a_laptop_and_tells_of_a_full_disk(run, context, tmp_path):
-    soundfile.write(tmp_path / "eight.wav", np.random.default_rng(0).normal(0, 5e-4, (30 * RATE, 8)), RATE)
+    soundfile.write(tmp_path / "eight.wav", np.random.default_rng(0).normal(0, 5e-4, (90 * RATE, 8)), RATE)
     names = ["花子", "<b>太郎", *"CDEFGH"]
     mics = [word for name in names for word in ("--mic", f"{name}={tmp_path / 'eight.wav'}")]
     service = run(

@@ -8,11 +8,11 @@ import pytest
 from browsing import visit
 from made_sessions import make_session
 from playwright.sync_api import expect
-from running import fetch
+from running import fetch, until
 
 from robot_tt.console.server import STATIC
 from robot_tt.sessions import library
-from robot_tt.sessions.session import Session
+from robot_tt.sessions.session import Session, lock_of
 
 ROWS = "#labels tbody tr"
 
@@ -69,11 +69,12 @@ def test_the_end_of_two_hours_plays_without_fetching_the_rest(review, context, t
         }"""
     )
     page.locator(ROWS).last.click()
+    cue = f"1:{int(last.t - 2) // 60 - 60}:{int(last.t - 2) % 60:02}."
+    expect(page.locator("#position")).to_contain_text(cue)
     paused = page.locator("#position").text_content()
     page.keyboard.press("Space")
-    minutes = f"1:{int(last.t) // 60 - 60}:"
-    expect(page.locator("#position")).to_contain_text(f"{minutes}{int(last.t) % 60:02}.")
-    assert page.locator("#position").text_content() != paused and page.evaluate("loudest") > 0.01
+    expect(page.locator("#position")).not_to_have_text(paused)
+    until(lambda: page.evaluate("loudest > 0.01"))
     fetched = "performance.getEntriesByType('resource').reduce((sum, each) => sum + each.decodedBodySize, 0)"
     assert page.evaluate(fetched) < 12e6
 
@@ -117,6 +118,22 @@ def test_takes_are_filtered_described_exported_and_erased(review, context, tmp_p
     page.get_by_role("button", name="Erase for good").click()
     expect(page.locator("#nothing")).to_contain_text("session.json")
     assert library.find([root]) == [folders[0]]
+
+
+def test_a_page_that_is_left_open_finds_the_first_take_and_sees_it_end(review, context, tmp_path):
+    page = visit(context, review(tmp_path), "#nothing")
+    expect(page.locator("#nothing")).to_contain_text("no sessions")
+    journal = make_session(tmp_path / "take", 10) / "journal.jsonl"
+    whole = journal.read_bytes()
+    journal.write_bytes(b"")
+    with lock_of(journal.parent):
+        page.evaluate("dispatchEvent(new Event('focus'))")
+        expect(page.locator("#problems")).to_contain_text("still being recorded")
+        expect(page.locator("#sessions")).to_contain_text("recording")
+        journal.write_bytes(whole)
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator(ROWS)).to_have_count(len(Session(journal.parent).all_labels))
+    expect(page.locator("#problems")).to_be_empty()
 
 
 def test_bad_requests_are_refused_with_their_cause(review, tmp_path):
