@@ -126,7 +126,7 @@ def load(path: Path) -> Config:
         config.robot.script = beside(config.robot.script or "")
     if config.robot.voice:
         config.robot.voice = beside(config.robot.voice)
-    if Path(config.timing.model).suffix:
+    if Path(config.timing.model).suffix or os.path.isfile(path.parent / config.timing.model):  # noqa: PTH113
         config.timing.model = beside(config.timing.model)
     if config.recording.folder:
         config.recording.folder = beside(config.recording.folder)

@@ -45,6 +45,8 @@ def main(argv: list[str] | None = None) -> int:
     # The work is small and serial. Idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)  # so that a closed terminal ends a take well
 
     parser = _Parser(prog="robot-tt", description="Real-time turn-taking for a robot that talks with people.")
     parser.add_argument("--version", action="store_true", help="print the version")

@@ -63,7 +63,9 @@ def described(args: argparse.Namespace) -> dict[str, str]:
 def require(purpose: str, *modules: str) -> None:
     """Of the `train` extra. Asked for first, so that a lack is not found after the long work."""
     if absent := [module for module in modules if not util.find_spec(module)]:
-        raise InputError(f"{purpose} needs {' and '.join(absent)}: pip install 'robot-tt[train]'")
+        raise InputError(
+            f'{purpose} needs {" and ".join(absent)}: run `pip install ".[train]"` in the robot-tt folder'
+        )
 
 
 def warn(text: str) -> None:

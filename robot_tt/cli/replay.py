@@ -63,7 +63,10 @@ def _session(path: Path, args: argparse.Namespace) -> Iterator[AnyEvent]:
         raise InputError(f"{session.path}: its configuration is damaged ({error})") from None
     timing = options.configuration(args, recorded).timing
     warnings = list(session.problems)
-    if not args.model and (identity := load(timing.model).identity) != session.header.model:
+    if (
+        not (args.model or session.header.imported)
+        and (identity := load(timing.model).identity) != session.header.model
+    ):
         warnings.append(
             f"it was recorded with the model {session.header.model}, and is replayed with {identity}"
         )

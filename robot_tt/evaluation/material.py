@@ -102,15 +102,11 @@ def material(session: Session, rules: Rules) -> Material:
         ]
     pauses = _pauses(session)
     starts = [pause.start for pause in pauses]
-    # The robot spoke by mistake, so what would have happened in that pause is unknown.
-    for label in session.all_labels:
-        if (
-            label.status not in wanted
-            and label.pressed is not None
-            and (pause := _pause_at(label.pressed, pauses, starts))
-        ):
-            if not any(_pause_at(other.t, pauses, starts) is pause for other in labels):
-                ignored.append((pause.start, pause.end))
+    # Where the robot spoke only by mistake, what would have happened in that pause is unknown.
+    labelled = {pause.start for label in labels if (pause := _pause_at(label.t, pauses, starts))}
+    mistakes = (label.pressed for label in session.all_labels if label.status not in wanted)
+    spoilt = (_pause_at(pressed, pauses, starts) for pressed in mistakes if pressed is not None)
+    ignored += [(pause.start, pause.end) for pause in spoilt if pause and pause.start not in labelled]
     ignored = merged(ignored)
 
     references, estimated = [], 0

@@ -12,7 +12,7 @@ from robot_tt.evaluation.material import Material
 from robot_tt.evaluation.result import Result
 from robot_tt.evaluation.scores import TOLERANCES
 from robot_tt.sessions.exports.naming import one_line
-from robot_tt.sessions.exports.tables import _cell as spreadsheet_cell
+from robot_tt.sessions.exports.tables import spreadsheet_cell
 
 _SYMBOLS = [(letter, tolerance) for tolerance in TOLERANCES for letter in "PRF"]
 _ESCAPES = str.maketrans(

@@ -1,7 +1,7 @@
 """Cut samples of any rate and chunk size into the engine's frames."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,26 +10,41 @@ from robot_tt.clock import FRAME_SAMPLES, SAMPLE_RATE, to_frames
 from robot_tt.features.echo import LONGEST_DELAY_FRAMES, EchoAligner, audible
 from robot_tt.features.muting import MuteWatch
 from robot_tt.features.resample import Resampler
+from robot_tt.features.vad import HardVad
 
 _FACING_HOLDS_SAMPLES = SAMPLE_RATE
 _VOICE_HOLDS_FRAMES = to_frames(0.6)
 
 
 class Frames(NamedTuple):
-    """T frames for P people. The first four are the graph's inputs, without their batch axis."""
+    """T frames for P people. The first four are the graph's inputs, without their batch axis.
 
-    audio: NDArray[np.float32]  # (P + 1, 800 T): each person, then the aligned echo reference
+    A corpus with no audio gives `speech` in its place.
+    """
+
+    audio: NDArray[np.float32] | None  # (P + 1, 800 T): each person, then the aligned echo reference
     present: NDArray[np.float32]  # (P, T)
     robot: NDArray[np.float32]  # (T, 3): speaking; its echo is being searched for; audible with no reference
     facing: NDArray[np.float32]  # (P, T): -1 to 1, and 0 where unknown
     power: NDArray[np.float32]  # (P, T)
     cut_off: NDArray[np.bool_]  # (P, T): zeros that began abruptly
     echoing: list[bool]  # (T,): the robot's voice is reaching the microphones now
+    voiced: list[bool] | None = None  # (T,): webrtcvad's decision, if the model goes by it
+    speech: NDArray[np.float32] | None = None  # (P, T)
+    words: NDArray[np.int64] | None = None  # (P, T, LAST_WORDS): see timing/words.py
+
+    def inputs(self) -> dict[str, NDArray[Any]]:
+        """For a model."""
+        names = ("audio", "present", "robot", "facing", "speech", "words")
+        inputs = {name: value[None] for name in names if (value := getattr(self, name)) is not None}
+        if np.count_nonzero(self.cut_off):
+            inputs["present"] = inputs["present"] * ~self.cut_off
+        return inputs
 
 
 class FrontEnd:
-    def __init__(self, people: int, rate: int) -> None:
-        self._people = people
+    def __init__(self, people: int, rate: int, hard_vad: bool = False) -> None:
+        self._people, self._hard_vad = people, hard_vad
         self._resampler = Resampler(rate, people + 1)
         self._samples = 0
         self._partial = np.zeros((0, people + 1), np.float32)
@@ -40,6 +55,7 @@ class FrontEnd:
     def forget(self) -> None:
         """Keep only the samples that are on their way to a frame."""
         self.echo = EchoAligner(self._people)
+        self._vad = HardVad(self._people) if self._hard_vad else None
         self._mutes = [MuteWatch() for _ in range(self._people)]
         self._facing: dict[int, tuple[float, int]] = {}
         self._unreferenced_frames = 0
@@ -99,7 +115,7 @@ class FrontEnd:
             self._partial_missing, self._partial_robot = set(missing), bool(robot_speaking)
         if not len(self._partial):
             self._partial_missing, self._partial_robot = set(), False
-        return frames
+        return frames._replace(voiced=[*map(self._vad.voiced, heard.swapaxes(0, 1))]) if self._vad else frames
 
     def robot_ended(self) -> None:
         """Reported between pushes, so the frame under way must not start it again."""

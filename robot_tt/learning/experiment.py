@@ -118,7 +118,7 @@ class Experiment:
         return Trainer(self._materials, self._out / "work" / self._training_stamp, seed=self._seed)
 
     def _trials(self, row: Row, split: Split, name: str) -> list[Trial]:
-        trained, kept = self._out / "models" / f"{name}.onnx", self._out / "trials" / f"{name}.json"
+        trained, kept = self._out / "models" / f"{name}.tgn", self._out / "trials" / f"{name}.json"
         stamp = _digest([self._training_stamp, row, *([*map(_state, part)] for part in split)])
         with contextlib.suppress(OSError, ValueError):  # what is missing or damaged is done again
             earlier = msgspec.json.decode(kept.read_bytes(), type=_Kept)

@@ -1,48 +1,92 @@
-"""Write a torch network as the one ONNX graph that the engine runs."""
+"""Write torch networks as the files that the engine runs."""
 
 import io
 import warnings
+import zipfile
+from collections.abc import Mapping, Sequence
 
 import msgspec
+import numpy as np
 import onnx
 import torch
+from torch import Tensor, nn
 
 from robot_tt.clock import FRAME_SAMPLES
+from robot_tt.learning import controller
 from robot_tt.learning.network import OUTPUTS, Inputs, Network, State
+from robot_tt.timing import model
 from robot_tt.timing.model import METADATA_KEY, Settings
 
+_BY_BATCH = {0: "batch"}
 _BY_PERSON = {0: "batch", 1: "people"}
 _BY_CHANNEL = {0: "batch", 1: "channels"}
 _BY_FRAME = {0: "batch", 1: "frames"}
 _AXES = {
     "audio": _BY_CHANNEL | {2: "samples"},
-    **dict.fromkeys(("present", "facing", "speech", "floor"), _BY_PERSON | {2: "frames"}),
-    **dict.fromkeys(("robot", "alpha", "obligation"), _BY_FRAME),
+    **dict.fromkeys(
+        ("present", "facing", "speech", "floor", "voice", "manner", "words"), _BY_PERSON | {2: "frames"}
+    ),
+    **dict.fromkeys(("robot", "alpha", "obligation", "willing"), _BY_FRAME),
     **dict.fromkeys(("tail", "averages"), _BY_CHANNEL),
-    **dict.fromkeys(("columns", "nsd", "habit", "acoustic", "context"), _BY_PERSON),
+    **dict.fromkeys(("columns", "nsd", "habit", "acoustic", "context", "talk", "exchanges"), _BY_PERSON),
+    **dict.fromkeys(("room", "sound", "thread"), _BY_BATCH),
     "pairs": _BY_PERSON | {2: "channels"},
 }
+_BATCH, _PEOPLE, _FRAMES = 2, 3, 7
 
 
 def export(network: Network, settings: Settings) -> bytes:
-    batch, people, frames = 2, 3, 7
-    by_person = torch.ones(batch, people, frames)
-    audio = torch.zeros(batch, people + 1, frames * FRAME_SAMPLES)
-    inputs = Inputs(audio, by_person, torch.zeros(batch, frames, 3), by_person.clone())
+    """A model of format 1."""
+    by_person = torch.ones(_BATCH, _PEOPLE, _FRAMES)
+    audio = torch.zeros(_BATCH, _PEOPLE + 1, _FRAMES * FRAME_SAMPLES)
+    inputs = Inputs(audio, by_person, torch.zeros(_BATCH, _FRAMES, 3), by_person.clone())
+    graph = _traced(network, inputs._asdict(), State.fresh(_BATCH, _PEOPLE)._asdict(), OUTPUTS)
+    onnx.helper.set_model_props(graph, {METADATA_KEY: msgspec.json.encode(settings).decode()})
+    return bytes(graph.SerializeToString())
+
+
+def bundle(trained: controller.Controller | None, settings: Settings, hearing: bytes | None) -> bytes:
+    """A model of format 2. With no `hearing` it listens through the default model, whichever that then is."""
+    people = sorted(settings.people)  # so that the same training gives the same file
+    parts = {model.SETTINGS: msgspec.json.encode(msgspec.to_builtins(settings) | {"people": people})}
+    if hearing:
+        parts[model.HEARING] = hearing
+    if trained:
+        inputs, memory = (
+            controller.Inputs.blank(_BATCH, _PEOPLE, _FRAMES),
+            controller.Memory.fresh(_BATCH, _PEOPLE),
+        )
+        graph = _traced(trained, inputs._asdict(), memory._asdict(), controller.OUTPUTS)
+        weights = io.BytesIO()
+        np.savez(
+            weights,
+            allow_pickle=False,
+            **{name: value.numpy() for name, value in trained.state_dict().items()},
+        )
+        parts |= {model.CONTROLLER: graph.SerializeToString(), model.WEIGHTS: weights.getvalue()}
     file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, data in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+def _traced(
+    module: nn.Module, inputs: Mapping[str, Tensor], state: Mapping[str, Tensor], outputs: Sequence[str]
+) -> onnx.ModelProto:
+    file = io.BytesIO()
+    axes = {name: _AXES[name] for name in (*inputs, *state, *outputs)}
     with warnings.catch_warnings():
         # The tracing exporter is deprecated, but it keeps each LSTM one operator with a dynamic time axis.
         warnings.simplefilter("ignore")
         torch.onnx.export(
-            network.eval(),
-            (*inputs, *State.fresh(batch, people)),
+            module.eval(),
+            (*inputs.values(), *state.values()),
             file,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=17,
-            input_names=[*Inputs._fields, *State._fields],
-            output_names=[*OUTPUTS, *(f"next_{name}" for name in State._fields)],
-            dynamic_axes=_AXES | {f"next_{name}": _AXES[name] for name in State._fields},
+            input_names=[*inputs, *state],
+            output_names=[*outputs, *(f"next_{name}" for name in state)],
+            dynamic_axes=axes | {f"next_{name}": _AXES[name] for name in state},
         )
-    graph = onnx.load_from_string(file.getvalue())
-    onnx.helper.set_model_props(graph, {METADATA_KEY: msgspec.json.encode(settings).decode()})
-    return bytes(graph.SerializeToString())
+    return onnx.load_from_string(file.getvalue())

@@ -63,7 +63,7 @@ def overhear(network: Network, batch: Batch) -> Overheard:
 def timing(network: Network, batch: Overheard, state: State) -> tuple[Losses, State]:
     """Step 2: CTR, through its gate and FLT."""
     speech = batch.speech
-    logits, state = network.ctr(batch.voice.float(), speech, batch.inputs, state)
+    logits, _, state = network.ctr(batch.voice.float(), speech, batch.inputs, state)
 
     owed, labelled = logits[..., 1], batch.obligation != UNLABELLED
     # No answer is owed in mid-phrase. That labels many more frames than the ends of utterances do.
@@ -75,7 +75,7 @@ def timing(network: Network, batch: Overheard, state: State) -> tuple[Losses, St
     obligation = sum(errors[frames].sum() / (frames.sum() + 1) for frames in (labelled, mid_phrase))
 
     # The recurrence is many tiny steps, which a CPU takes faster than a GPU.
-    frames = (logits[..., 0].sigmoid(), silence_of(speech), batch.inputs.robot[..., 0], batch.onset)
+    frames = (logits[..., 0].sigmoid(), silence_of(speech.sum(1)), batch.inputs.robot[..., 0], batch.onset)
     at_onset, too_soon = algorithm_1(*(part.cpu() for part in frames))
     return {"onset": at_onset, "too_soon": too_soon, "obligation": torch.as_tensor(obligation).cpu()}, state
 

@@ -179,8 +179,13 @@ class ResponseController(nn.Module):
         nn.init.constant_(self.alpha.weight, 0.5)
         nn.init.constant_(self.alpha.bias, -2.2)
 
-    def forward(self, voice: Tensor, speech: Tensor, inputs: Inputs, state: State) -> tuple[Tensor, State]:
-        """Logits of alpha and of obligation, (B, T, 2), from whoever is speaking."""
+    def forward(
+        self, voice: Tensor, speech: Tensor, inputs: Inputs, state: State
+    ) -> tuple[Tensor, Tensor, State]:
+        """Logits of alpha and of obligation, (B, T, 2), from whoever is speaking; and each person's manner.
+
+        The manner is what a controller that is trained on top of this one starts from.
+        """
         mine = speech[..., None]
         # Only a person's own speech is evidence of how their turn ends: not bleed, and not the room.
         bottleneck, prosody = voice.split([BOTTLENECK, PROSODY], 3)
@@ -194,9 +199,14 @@ class ResponseController(nn.Module):
         context, context_state = self.context(scene, state.context)
 
         weight = mine + 1e-4
-        owed = (self.obligation(torch.cat([acoustic, context], 3)) * weight).sum(1) / weight.sum(1)
+        each = self.obligation(torch.cat([acoustic, context], 3))
+        owed = (each * weight).sum(1) / weight.sum(1)
         logits = torch.cat([self.alpha(owed), owed], 2)
-        return logits, state._replace(acoustic=acoustic_state, context=context_state)
+        return (
+            logits,
+            torch.cat([each, acoustic], 3),
+            state._replace(acoustic=acoustic_state, context=context_state),
+        )
 
 
 class Network(nn.Module):
@@ -229,8 +239,8 @@ class Network(nn.Module):
         inputs, state = Inputs(*tensors[: len(Inputs._fields)]), State(*tensors[len(Inputs._fields) :])
         heard, state = self.hear(inputs, state)
         voice, speech, state = self.attend(heard, inputs, state)
-        logits, state = self.ctr(voice, speech, inputs, state)
-        return speech, heard.floor.sigmoid(), *logits.sigmoid().unbind(2), *state
+        logits, manner, state = self.ctr(voice, speech, inputs, state)
+        return speech, heard.floor.sigmoid(), *logits.sigmoid().unbind(2), voice, manner, *state
 
 
-OUTPUTS = ("speech", "floor", "alpha", "obligation")
+OUTPUTS = ("speech", "floor", "alpha", "obligation", "voice", "manner")

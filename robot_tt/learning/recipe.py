@@ -24,7 +24,7 @@ from robot_tt.learning.losses import Overheard
 from robot_tt.learning.network import Inputs, Network
 from robot_tt.learning.prepare import prepare, read_mono
 from robot_tt.learning.scoring import TurnScore, loud_span, score_turns
-from robot_tt.timing.model import FORMAT, Settings
+from robot_tt.timing.model import GRAPH_FORMAT, Settings
 from robot_tt.timing.taker import TurnTaker
 
 _UPPER_QUARTILE_WAIT_S = 0.6
@@ -104,7 +104,9 @@ def calibrate(network: Network, data: Path, out: Path) -> None:
     ]
 
     def write(hurry_s: float) -> None:
-        out.write_bytes(export(network, Settings(FORMAT, round(hurry_s, 3), *_WAITS_S, _FLOOR_THRESHOLD)))
+        out.write_bytes(
+            export(network, Settings(GRAPH_FORMAT, round(hurry_s, 3), *_WAITS_S, _FLOOR_THRESHOLD))
+        )
 
     def score() -> TurnScore:
         turns = []

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-
-import numpy as np
+from itertools import repeat
+from typing import NamedTuple
 
 from robot_tt.clock import to_seconds
 from robot_tt.features.frontend import Frames
@@ -18,8 +18,18 @@ from robot_tt.timing.stray import StrayVoice
 from robot_tt.timing.talker import EVIDENCE, EVIDENCE_IN_ECHO, EVIDENCE_NEAR_ROBOT, Talker
 
 # A trigger waits out a frame with less silence than this, since speech may be just beginning.
-_SURELY_SILENT = 0.75
+SURELY_SILENT = 0.75
 _QUIETEST_POWER = 1e-10
+
+
+class Evidence(NamedTuple):
+    """For one frame: u, the model's outputs, and whether the floor was free for a trigger."""
+
+    silence: float
+    alpha: float
+    obligation: float
+    willing: float
+    free: bool
 
 
 class Engine:
@@ -38,17 +48,26 @@ class Engine:
         self._stray = StrayVoice(len(self.talkers))
         self._memory = self.model.fresh_state(len(self.talkers))
 
-    def step(self, frames: Frames, on_frame: Callable[[Telemetry], None] | None = None) -> None:
-        """Events go to `outbox`."""
-        inputs = {name: getattr(frames, name)[None] for name in ("audio", "present", "robot", "facing")}
-        if np.count_nonzero(frames.cut_off):
-            inputs["present"] = inputs["present"] * ~frames.cut_off
-        outputs, self._memory = self.model.run(inputs, self._memory)
+    def step(
+        self,
+        frames: Frames,
+        on_frame: Callable[[Telemetry], None] | None = None,
+        trace: list[Evidence] | None = None,
+    ) -> None:
+        """Events go to `outbox`. What each frame's decision rested on is added to `trace`."""
+        outputs, self._memory = self.model.run(frames.inputs(), self._memory)
         by_person = (outputs["speech"][0], outputs["floor"][0], frames.present, frames.cut_off, frames.power)
         by_frame = zip(*(values.T.tolist() for values in by_person), strict=True)
         alphas, obligations = outputs["alpha"][0].tolist(), outputs["obligation"][0].tolist()
-        for heard, alpha, obligation, robot, echoing in zip(
-            by_frame, alphas, obligations, frames.robot.tolist(), frames.echoing, strict=True
+        willing = outputs["willing"][0].tolist() if "willing" in outputs else repeat(1.0)
+        judgements = zip(alphas, obligations, willing, strict=False)
+        for heard, judged, robot, echoing, voiced in zip(
+            by_frame,
+            judgements,
+            frames.robot.tolist(),
+            frames.echoing,
+            frames.voiced or repeat(None),
+            strict=False,
         ):
             speech, takes_floor, present, cut_off, power = heard
             self.outbox.now += 1
@@ -56,15 +75,22 @@ class Engine:
                 self.floor.robot_started()
             elif not robot[0]:
                 self.floor.robot_ended()
-            if any(
+            if (any(cut_off) or not all(present)) and any(
                 t.speaking and (cut or not here)
                 for t, here, cut in zip(self.talkers, present, cut_off, strict=True)
             ):
                 self._stray.speaker_lost(self.outbox.now)
-            speech = self._stray.screen(self.outbox.now, speech, power)
+            if frames.audio is not None:
+                speech = self._stray.screen(self.outbox.now, speech, power)
             needed = EVIDENCE_IN_ECHO if echoing else EVIDENCE_NEAR_ROBOT if any(robot) else EVIDENCE
             self._hear(speech, takes_floor, present, cut_off, needed)
-            self._decide(speech, alpha, obligation)
+            silence = self._silence(speech) if voiced is None else float(not voiced)
+            self.expectation.step(silence, *judged)
+            if not self.floor.answerable:
+                self.expectation.reset()
+            self.floor.decide(self.expectation, doubtful=silence < SURELY_SILENT)
+            if trace is not None:
+                trace.append(Evidence(silence, *judged, self.floor.free))
             if on_frame:
                 on_frame(self._telemetry(speech, power))
 
@@ -86,18 +112,11 @@ class Engine:
             if talker.speaking and floor.robot_speaking:
                 floor.may_barge_in(talker, takes_floor[who] > self.model.settings.floor_threshold)
 
-    def _decide(self, speech: list[float], alpha: float, obligation: float) -> None:
-        now, floor = self.outbox.now, self.floor
-        counted = [
-            p
-            for p, talker in zip(speech, self.talkers, strict=True)
-            if not (talker.lost or talker.never_quiet(now))
-        ]
-        silence = float(silence_of(np.array([counted]))[0])
-        self.expectation.step(silence, alpha, obligation)
-        if not floor.answerable:
-            self.expectation.reset()
-        floor.decide(self.expectation, doubtful=silence < _SURELY_SILENT)
+    def _silence(self, speech: list[float]) -> float:
+        now, heard = self.outbox.now, zip(speech, self.talkers, strict=True)
+        return silence_of(
+            sum([p for p, each in heard if p and not (each.lost or each.never_quiet(now))], 0.0)
+        )
 
     def _telemetry(self, speech: list[float], power: list[float]) -> Telemetry:
         names, state = [talker.name for talker in self.talkers], self.expectation
@@ -113,5 +132,5 @@ class Engine:
                 name: round(10 * math.log10(max(value, _QUIETEST_POWER)), 1)
                 for name, value in zip(names, power, strict=True)
             },
-            round(state.eta_s, 2) if state.rising and self.floor.answerable else None,
+            round(state.eta_s, 2) if state.rising and self.floor.answerable and state.wanted else None,
         )

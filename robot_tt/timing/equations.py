@@ -13,12 +13,13 @@ SILENT_ABOVE = 0.5
 
 
 def silence_of(speech: Value) -> Value:
-    """u, (batch, frames), from speech probabilities of shape (batch, people, frames).
+    """u, from the sum of everyone's speech probabilities.
 
     The paper takes the least of the silence probabilities. Speech is summed here, so that doubt about who is
     speaking is not doubt that someone is. The ends saturate, so that the gate truly holds in silence.
     """
-    return ((0.9 - speech.sum(1)) / 0.8).clip(0, 1)  # type: ignore[no-any-return]
+    line = (0.9 - speech) / 0.8
+    return min(max(line, 0.0), 1.0) if isinstance(line, float) else line.clip(0, 1)  # type: ignore[return-value]
 
 
 def gate(held: Value, fresh: Value, silence: Value) -> Value:

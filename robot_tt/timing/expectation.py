@@ -28,6 +28,9 @@ class Expectation:
         self.alpha = self._tempered(self._held)
         self.y = 0.0
         self.obligation = 0.0
+        self._willing = 1.0
+        self._waited_frames = 0
+        self._horizon_frames = (settings.horizon_s or math.inf) * max(1, patience) * FRAME_RATE
 
     @property
     def rising(self) -> bool:
@@ -35,22 +38,41 @@ class Expectation:
 
     @property
     def reached(self) -> bool:
-        return self.y >= THRESHOLD
+        return self.y >= THRESHOLD and self.wanted
+
+    @property
+    def wanted(self) -> bool:
+        """The model means to take this pause."""
+        return (
+            self._willing >= self._settings.willing_threshold
+            and self._waited_frames + frames_to_threshold(self.y, self.alpha) <= self._horizon_frames
+        )
+
+    @property
+    def lapsed(self) -> bool:
+        """It has let this pause go."""
+        return self._waited_frames > self._horizon_frames
 
     @property
     def eta_s(self) -> float:
         return math.ceil(frames_to_threshold(self.y, self.alpha)) * FRAME_S
 
-    def step(self, silence: float, alpha: float, obligation: float) -> None:
+    def step(self, silence: float, alpha: float, obligation: float, willing: float) -> None:
         # Within a silence u is held at its peak, so that a murmur of noise cannot keep y under the threshold.
         self.u = max(silence, self.u) if silence > SILENT_ABOVE else silence
-        self._held = gate(self._held, alpha, self.u)
-        self.obligation = gate(self.obligation, obligation, self.u)
-        self.alpha = self._tempered(self._held)
-        self.y = expect(self.y, self.alpha, self.u) if self.rising else 0.0
+        if self.u < 1:
+            self._held = gate(self._held, alpha, self.u)
+            self.obligation = gate(self.obligation, obligation, self.u)
+            self.alpha = self._tempered(self._held)
+        self._willing = willing
+        if self.rising:
+            self.y = expect(self.y, self.alpha, self.u)
+            self._waited_frames += 1
+        else:
+            self.reset()
 
     def reset(self) -> None:
-        self.y = 0.0
+        self.y, self._waited_frames = 0.0, 0
 
     def _tempered(self, alpha: float) -> float:
         """Alpha for CTR's wait, once that is calibrated, bounded and multiplied by the patience."""

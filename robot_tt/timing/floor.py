@@ -45,6 +45,11 @@ class Floor:
         waiting = turn is not None and not (turn.suggested or turn.holder.lost or self.robot_speaking)
         return waiting or self._overtaken is not None
 
+    @property
+    def free(self) -> bool:
+        """Nobody is speaking, or may be speaking unheard."""
+        return not self._speakers() and self._last_holder is not None and not self._last_holder.lost
+
     def drive(self, on: bool) -> None:
         """While it does not drive, the model makes suggestions in place of triggers."""
         if on != self._driving:
@@ -140,6 +145,10 @@ class Floor:
         held = offers.open is not None and offers.open.claimed and not offers.prepared
         if self._quiet_since is not None and (speakers or self.robot_speaking or unheard or held):
             self._quiet_since = now
+        if self._turn and expectation.lapsed and not speakers:
+            self._turn = None
+            if offers.prepared:
+                offers.withdraw("declined")
         if not self._driving:
             self._suggest(expectation, expectation.reached and not (doubtful or speakers or unheard))
         elif speakers or self.robot_speaking or not expectation.rising or unheard:
@@ -147,7 +156,8 @@ class Floor:
                 offers.withdraw("lost" if unheard else "resumed")
         elif self._turn and not self._turn.suggested:
             addressee = self._turn.holder.name
-            offers.prepare(expectation.eta_s, addressee, expectation.obligation)
+            if expectation.wanted:
+                offers.prepare(expectation.eta_s, addressee, expectation.obligation)
             if expectation.reached and not doubtful:
                 offers.trigger("model", addressee, expectation.obligation, self._close_turn())
         elif last and self._lull_left() <= _LULL_NOTICE_FRAMES and (offers.prepared or not offers.open):

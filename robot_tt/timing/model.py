@@ -1,22 +1,35 @@
-"""A trained model: one ONNX graph, with the settings that belong to it in its metadata."""
+"""A trained model. docs/training.md describes its two formats; neither holds a pickle.
+
+Format 1 is one graph that both hears and decides. Format 2 lays a controller over such a graph.
+"""
 
 import hashlib
+import io
+import zipfile
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from robot_tt.clock import FRAME_SAMPLES
 from robot_tt.errors import InputError
-from robot_tt.timing.runtime import open_session
+from robot_tt.timing.graph import Arrays, Graph
 
-FORMAT = 1
+GRAPH_FORMAT, FORMAT = 1, 2
 METADATA_KEY = "robot_tt"
+SETTINGS, HEARING, CONTROLLER, WEIGHTS = "model.json", "hearing.onnx", "controller.onnx", "weights.npz"
 MAX_MODEL_BYTES = 500 << 20
+
+VOICE, MANNER, LAST_WORDS = 143, 65, 12
+"""For each person and frame: the bottleneck and prosody; the hearing graph's own CTR; and words."""
+
+CONTROLLER_FRAMES = 128
+"""The most that a controller takes at once."""
+
+# What a model with no controller goes by when there is no sound. Its settings turn that into a wait.
+_NEUTRAL_ALPHA = 0.05
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the models inside the package; a checkout has them beside it.
@@ -24,74 +37,96 @@ _BUILT_IN = next(
     (path for path in (_PACKAGE / "models", _PACKAGE.parent / "models") if path.is_dir()), _PACKAGE
 )
 
-Arrays = dict[str, NDArray[np.float32]]
 
+class Settings(msgspec.Struct, omit_defaults=True):
+    """`hurry_s` is taken off every wait that CTR asks for. It and the thresholds are set on development data.
 
-class Settings(msgspec.Struct):
-    """`hurry_s` is taken off every wait that CTR asks for, and is set on development data."""
+    A trigger also needs the output `willing` to reach `willing_threshold`, within `horizon_s` of silence.
+    `start_delay_s` is that of the robot in the training data, which the waits already allow for.
+    """
 
     format: int
     hurry_s: float
     shortest_wait_s: Annotated[float, msgspec.Meta(gt=0)]
     longest_wait_s: Annotated[float, msgspec.Meta(gt=0)]
     floor_threshold: float
+    method: str = "default"
+    ends: Literal["nsd", "webrtcvad"] = "nsd"
+    willing_threshold: float = 0.0
+    horizon_s: float | None = None
+    has_obligation: bool = True
+    start_delay_s: float | None = None
+    people: frozenset[str] = frozenset()
 
 
 class Model:
     """Holds no stream state, so any number of engines can share one."""
 
-    def __init__(self, graph: bytes, name: str) -> None:
+    def __init__(self, data: bytes, name: str) -> None:
         try:
-            self._session = open_session(graph)
-            stored = self._session.get_modelmeta().custom_metadata_map[METADATA_KEY]
-            version = msgspec.json.decode(stored)["format"]
+            zipped = data.startswith(b"PK")
+            parts = _unzipped(data) if zipped else {HEARING: data}
+            self.hearing: Graph = Graph(parts[HEARING]) if HEARING in parts else load("default").hearing
+            stored = parts[SETTINGS] if zipped else self.hearing.metadata[METADATA_KEY]
+            if (version := msgspec.json.decode(stored)["format"]) == (FORMAT if zipped else GRAPH_FORMAT):
+                self.settings = msgspec.json.decode(stored, type=Settings)
+                self.controller = Graph(parts[CONTROLLER]) if CONTROLLER in parts else None
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise InputError(f"{name}: not a robot-tt model; give the path of one, or `default`") from error
-        if version != FORMAT:
-            raise InputError(f"{name}: its format is {version}, and this reads {FORMAT}; upgrade robot-tt")
-        self._graph = graph
-        self._live_sessions: dict[int, Any] = {}
-        self.settings = msgspec.json.decode(stored, type=Settings)
-        self.identity = f"{Path(name).stem}@{hashlib.sha256(graph).hexdigest()[:12]}"
-        self._outputs = [output.name for output in self._session.get_outputs()]
-        self._state_shapes = {
-            given.name: given.shape
-            for given in self._session.get_inputs()
-            if f"next_{given.name}" in self._outputs
-        }
+        if not hasattr(self, "settings"):
+            raise InputError(f"{name}: its format is {version}, and this reads 1 and 2; upgrade robot-tt")
+        self.weights = parts.get(WEIGHTS)
+        self.identity = f"{Path(name).stem}@{hashlib.sha256(data).hexdigest()[:12]}"
+        passed_on = self.controller.inputs if self.controller else ["alpha", "obligation"]
+        self._heard = ["speech", "floor", *(set(passed_on) - {"speech"}) & set(self.hearing.outputs)]
 
     def __deepcopy__(self, memo: object) -> "Model":
         return self
 
+    def trained_on(self, person: str) -> bool:
+        return fingerprint(person) in self.settings.people
+
     def fresh_state(self, people: int, batch: int = 1) -> Arrays:
-        sizes = {"batch": batch, "people": people, "channels": people + 1}
-        return {
-            name: np.zeros([sizes.get(axis, axis) for axis in shape], np.float32)
-            for name, shape in self._state_shapes.items()
-        }
+        controller = self.controller.fresh_state(people, batch) if self.controller else {}
+        return self.hearing.fresh_state(people, batch) | controller
 
     def run(self, inputs: Arrays, state: Arrays) -> tuple[Arrays, Arrays]:
-        """The outputs for each frame of `inputs`, and the state after the last."""
-        batch, people, frames = inputs["present"].shape
-        session = self._live_session(people) if batch == frames == 1 else self._session
-        outputs = dict(zip(self._outputs, session.run(self._outputs, inputs | state), strict=True))
-        return outputs, {name: outputs.pop(f"next_{name}") for name in state}
+        """The outputs for each frame of `inputs`, and the state after the last.
 
-    def _live_session(self, people: int) -> Any:
-        """The same graph, loaded for one frame at a time. Half its operators then fall away."""
-        if people not in self._live_sessions:
-            self._live_sessions[people] = open_session(
-                self._graph, batch=1, people=people, channels=people + 1, frames=1, samples=FRAME_SAMPLES
-            )
-        return self._live_sessions[people]
+        `inputs` has either `audio`, or `speech` in place of all that would be heard in it.
+        """
+        by_person = inputs["present"].shape
+        if "audio" in inputs:
+            outputs, after = self.hearing.run(inputs, state, self._heard)
+        else:
+            outputs, after = {"speech": inputs["speech"], "floor": np.zeros(by_person, np.float32)}, {}
+        if self.controller:
+            given = inputs | outputs
+            for name, size in ("voice", VOICE), ("manner", MANNER), ("words", LAST_WORDS):
+                if name in self.controller.inputs and name not in given:
+                    given[name] = np.zeros((*by_person, size), np.int64 if name == "words" else np.float32)
+            judged, remembered = self.controller.run(given, state, self.controller.outputs)
+            outputs, after = outputs | judged, after | remembered
+        elif "alpha" not in outputs:
+            outputs["alpha"] = np.full(by_person[::2], _NEUTRAL_ALPHA)
+            outputs["obligation"] = np.full(by_person[::2], 0.5)
+        return outputs, state | after
+
+
+def fingerprint(person: str) -> str:
+    """Models get shared, so they do not list participants' codes."""
+    return hashlib.sha256(person.encode()).hexdigest()[:10]
+
+
+def built_in() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_BUILT_IN.glob("*.*")) if path.suffix in (".onnx", ".tgn")}
 
 
 def load(name_or_path: str | PathLike[str]) -> Model:
-    built_in = {path.stem: path for path in _BUILT_IN.glob("*.onnx")}
-    path = built_in.get(str(name_or_path), Path(name_or_path))
+    path = built_in().get(str(name_or_path), Path(name_or_path))
     if not path.is_file():
         raise InputError(
-            f"no model {str(name_or_path)!r}: give the path of one, or one of: {', '.join(built_in)}"
+            f"no model {str(name_or_path)!r}: give the path of one, or one of: {', '.join(built_in())}"
         )
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise InputError(f"{path}: over {MAX_MODEL_BYTES >> 20} MB, so not a robot-tt model; check the path")
@@ -100,4 +135,14 @@ def load(name_or_path: str | PathLike[str]) -> Model:
 
 @lru_cache(maxsize=4)
 def _open(path: Path, modified: int) -> Model:
-    return Model(path.read_bytes(), str(path))
+    try:
+        return Model(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it ({error.strerror})") from None
+
+
+def _unzipped(data: bytes) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
+            raise ValueError("it unpacks to more than any model")
+        return {name: archive.read(name) for name in archive.namelist()}

@@ -14,15 +14,15 @@ class Outbox:
     def __init__(self) -> None:
         self.now = 0
         self._seq = 0
-        self._events: list[AnyEvent] = []
+        self.events: list[AnyEvent] = []
 
     def emit(self, event: AnyEvent) -> None:
         event.t, event.seq = to_seconds(self.now), self._seq
         self._seq += 1
-        self._events.append(event)
+        self.events.append(event)
 
     def collect(self) -> list[AnyEvent]:
-        events, self._events = self._events, []
+        events, self.events = self.events, []
         return events
 
 

@@ -49,7 +49,9 @@ class TurnTaker:
             os.fspath(model), patience=patience, lull_s=lull_s or 0, expiry_s=expiry_s, claim_s=claim_s
         )
         self.engine = Engine(self.participants, load(model), settings)
-        self.front_end = FrontEnd(len(self.participants), self.sample_rate)
+        self.front_end = FrontEnd(
+            len(self.participants), self.sample_rate, self.engine.model.settings.ends == "webrtcvad"
+        )
         self._on_frame = on_frame
         self._robot_reported = False
         self._warm_up(settings)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from robot_tt.clock import to_frames
 
-_STARTS_ABOVE, _ENDS_BELOW = 0.5, 0.35
-_END_FRAMES = 3
+_STARTS_ABOVE, ENDS_BELOW = 0.5, 0.35
+END_FRAMES = 3
 # Speech starts when the excess over `_STARTS_ABOVE` adds up to this: two sure frames, or more doubtful ones.
 # It takes more while the robot might be heard, and more again while it surely is.
 EVIDENCE, EVIDENCE_NEAR_ROBOT, EVIDENCE_IN_ECHO = 0.65, 0.95, 1.7
 # NSD's own delay in hearing speech begin and end.
-_ONSET_LAG_FRAMES, _OFFSET_LAG_FRAMES = 1, 2
+_ONSET_LAG_FRAMES, OFFSET_LAG_FRAMES = 1, 2
 _GLITCH_FRAMES = to_frames(0.3)
 NEVER_QUIET_FRAMES = to_frames(20)
 
@@ -56,14 +56,14 @@ class Talker:
             return was_speaking
 
         self._lost_frames = 0
-        contrary = speech < _ENDS_BELOW if self.speaking else speech > _STARTS_ABOVE
+        contrary = speech < ENDS_BELOW if self.speaking else speech > _STARTS_ABOVE
         self._contrary_frames = self._contrary_frames + 1 if contrary else 0
         earlier = self._evidence if self._contrary_frames > 1 else 0
         self._evidence = earlier + speech - _STARTS_ABOVE
-        if self._contrary_frames < _END_FRAMES if self.speaking else self._evidence < needed:
+        if self._contrary_frames < END_FRAMES if self.speaking else self._evidence < needed:
             return False
         if self.speaking:
-            self.offset = max(self.onset + 1, now - self._contrary_frames - _OFFSET_LAG_FRAMES)
+            self.offset = max(self.onset + 1, now - self._contrary_frames - OFFSET_LAG_FRAMES)
         else:
             self.onset = max(self.offset, now - self._contrary_frames - _ONSET_LAG_FRAMES)
         self.speaking, self._contrary_frames = not self.speaking, 0

@@ -63,7 +63,7 @@ def test_a_tiny_experiment(corpus, tmp_path, capsys):
     assert "3 folds" in (out / "report.html").read_text(encoding="utf-8")
 
     for number, split in enumerate(json.loads((out / "settings.json").read_bytes())["splits"], 1):
-        met = model.load(out / "models" / f"timeout-fold{number}.onnx").trained_on
+        met = model.load(out / "models" / f"timeout-fold{number}.tgn").trained_on
         for side in ("train", "test"):
             materials = gather(map(Path, split[side]), Rules(), print)
             assert {met(key) for each in materials for key in identities(each)} == {side == "train"}
@@ -79,7 +79,7 @@ def test_only_what_is_missing_or_out_of_date_is_done_again(corpus, tmp_path, tra
     assert trained == ["tgn-fold1", "tgn-fold2", "tgn-fold3"]
     assert run() == first and trained == []
     (tmp_path / "out/trials/tgn-fold2.json").write_text("{")
-    (tmp_path / "out/models/tgn-fold3.onnx").unlink()
+    (tmp_path / "out/models/tgn-fold3.tgn").unlink()
     assert run() == first and trained == ["tgn-fold2", "tgn-fold3"]
 
     (corpus / "take0" / "cues.json").write_text('{"words": {"A": [[1, "so"]]}}')

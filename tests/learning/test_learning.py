@@ -18,7 +18,7 @@ from robot_tt.learning.network import OUTPUTS, Inputs, Network, State
 from robot_tt.learning.prepare import prepare
 from robot_tt.learning.scoring import score_turns
 from robot_tt.timing.equations import alpha_for, frames_to_threshold
-from robot_tt.timing.model import FORMAT, Model, Settings
+from robot_tt.timing.model import FORMAT, GRAPH_FORMAT, Model, Settings
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def test_the_graph_a_frame_at_a_time_equals_torch_on_the_whole(network, batch, p
     )
     with torch.no_grad():
         whole = network(*inputs, *State.fresh(batch, people))
-    model = Model(export(network, Settings(FORMAT, 0, 0.1, 2, 0.5)), "test")
+    model = Model(export(network, Settings(GRAPH_FORMAT, 0, 0.1, 2, 0.5)), "test")
     state, steps = model.fresh_state(people, batch), []
     for parts in zip(
         *(part.chunk(frames, axis) for part, axis in zip(inputs, (2, 2, 1, 2), strict=True)), strict=True
@@ -47,7 +47,7 @@ def test_the_graph_a_frame_at_a_time_equals_torch_on_the_whole(network, batch, p
             {name: part.numpy() for name, part in Inputs(*parts)._asdict().items()}, state
         )
         steps.append(outputs)
-    for name, expected in zip(OUTPUTS, whole, strict=False):
+    for name, expected in zip(OUTPUTS[:4], whole, strict=False):
         np.testing.assert_allclose(np.concatenate([step[name] for step in steps], -1), expected, atol=1e-4)
 
 

@@ -43,13 +43,13 @@ def _write(
     # Without a byte-order mark, Excel reads Japanese in the system's old encoding.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_cell, ["session", *columns]))
+        writer.writerow(map(spreadsheet_cell, ["session", *columns]))
         for subject in subjects:
-            name = _cell(subject.name)
-            writer.writerows([name, *map(_cell, row)] for row in rows(subject))
+            name = spreadsheet_cell(subject.name)
+            writer.writerows([name, *map(spreadsheet_cell, row)] for row in rows(subject))
 
 
-def _cell(value: object) -> object:
+def spreadsheet_cell(value: object) -> object:
     if isinstance(value, str):
         text = one_line(value)
         return f"'{text}" if text.startswith(_FORMULA) else text

@@ -1,0 +1,149 @@
+"""`robot-tt train`: from sessions to a model, and whether it beats the one that it started from."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from robot_tt.cli import corpus
+from robot_tt.cli.printing import harmless
+from robot_tt.errors import InputError
+from robot_tt.evaluation import comparison
+from robot_tt.evaluation.corpus import identities
+from robot_tt.evaluation.holdout import Holdout, holdout
+from robot_tt.evaluation.running import trials
+from robot_tt.evaluation.scores import Difference, Scores, difference, score
+from robot_tt.learning.methods import METHODS
+from robot_tt.sessions import library
+from robot_tt.timing import model
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    corpus.add_rules(parser)
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="MODEL", help="the file to write, such as lab.tgn"
+    )
+    parser.add_argument(
+        "--from",
+        dest="start",
+        default="default",
+        metavar="NAME_OR_PATH",
+        help="the model to fine-tune (default: default)",
+    )
+    parser.add_argument(
+        "--scratch", action="store_true", help="learn the timing afresh; only the hearing is kept"
+    )
+    parser.add_argument("--method", type=str.lower, choices=METHODS, default="best", help="(default: best)")
+    parser.add_argument(
+        "--without",
+        action="append",
+        choices=["words", "gaze", "obligation"],
+        help="do not learn from this cue",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="for the split and the training (default: 0)")
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    corpus.require("train", "torch", "onnx")
+    start, out = model.load(args.start), args.out
+    if not 0 <= args.seed < 2**31:
+        raise InputError(f"--seed {args.seed}: give a number from 0 to {2**31 - 1}")
+    _check_place(out)
+    split = holdout(corpus.materials(args), args.seed)
+    before = trials(split.held, args.start, curve=False)
+
+    from robot_tt.learning.training import Trainer
+
+    # The same command finds it again, and goes on from where it was stopped.
+    work = out.with_name(f".{out.name}.work")
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        trainer = Trainer(split.kept, work, seed=args.seed, start=args.start, scratch=args.scratch)
+        trainer.train(args.method, split.kept, fresh := work / out.name, without=args.without or ())
+        after = trials(split.held, fresh, curve=False)
+        if out.exists():
+            shutil.copy(out, out.with_name(f"{out.name}.previous"))
+        fresh.replace(out)
+    except OSError as error:
+        raise InputError(
+            f"cannot write beside {out} ({error.strerror}): put that right, and run it again"
+        ) from None
+    except InputError:
+        shutil.rmtree(work, ignore_errors=True)
+        raise
+    shutil.rmtree(work)
+
+    old, new, gain = score(before), score(after), difference(after, before)
+    known = sorted({key for each in split.held for key in identities(each) if start.trained_on(key)})
+    if args.json:
+        fields = {
+            "model": _text(out),
+            "start": _text(args.start),
+            "held_out_by": split.by,
+            "beats_start": gain.f1 > 0,
+        }
+        print(
+            msgspec.json.encode(
+                fields | {"difference": gain, "before": old, "after": new, "start_trained_on": known}
+            ).decode()
+        )
+    else:
+        print("\n".join(map(harmless, _verdict(args, split, old, new, gain, known))))
+    return 0
+
+
+def _check_place(out: Path) -> None:
+    if session := next((folder for folder in out.resolve().parents if library.is_session(folder)), None):
+        raise InputError(f"--out {out} is inside the session {session.name}: give a place outside it")
+    if out.is_dir():
+        raise InputError(f"--out {out} is a folder: give a file's name, such as {out / 'lab.tgn'}")
+    if str(out) in model.built_in():
+        raise InputError(f"--out {out} is the name of a built-in model: call it {out}.tgn")
+    if out.exists() and out.stat().st_size:
+        try:
+            model.load(out)
+        except InputError:
+            raise InputError(
+                f"--out {out} is there already, and is not a model: choose another name"
+            ) from None
+
+
+def _text(path: object) -> str:
+    return str(path).encode(errors="replace").decode()
+
+
+def _verdict(
+    args: argparse.Namespace, split: Holdout, old: Scores, new: Scores, gain: Difference, known: list[str]
+) -> list[str]:
+    def row(title: str, form: str, *values: float | None) -> str:
+        return f"  {title:<26}" + "".join(
+            f"{comparison.cell(value, form=form).value:>10}" for value in values
+        )
+
+    both, start = (old, new), Path(args.start).stem
+    whom = "people whom it did not train on" if split.by == "people" else "the end of each take"
+    unsure = gain.interval is not None and gain.interval[0] <= 0 <= gain.interval[1]
+    spread = " (95% interval {:+.2f} to {:+.2f})".format(*gain.interval) if gain.interval else ""
+    lines = [
+        f"Trained on {sum(len(each.references) for each in split.kept):,} labels, "
+        f"and tried on {whom}: {comparison.extent(new)}.",
+        "",
+        f"{start[:10]:>38}{'new':>10}",
+        row("strict F1 at 0.4 s", "{:.3f}", *(each.strict["0.4"].f1 for each in both)),
+        row("median error of the onset", "{:.2f} s", *(each.onsets.median_absolute_error_s for each in both)),
+        row("turn ends answered", "{:.0%}", *(each.onsets.answered for each in both)),
+        row("false triggers a minute", "{:.1f}", *(each.false_triggers_per_minute for each in both)),
+        "",
+        f"The new model {'beats' if gain.f1 > 0 else 'does not beat'} {start}: F1 {gain.f1:+.3f}{spread}."
+        + " That could be luck." * (unsure and gain.f1 != 0),
+    ]
+    if split.by == "time":
+        lines.append(
+            "With under three groups of people, this cannot say how new people would fare. "
+            "Give takes their codes or groups."
+        )
+    if known:
+        lines.append(f"{start} had trained on {comparison.named(known)}, so its score is too good.")
+    return [*lines, f"To use it: robot-tt run --model {args.out}"]

@@ -1,0 +1,170 @@
+"""The CTR that is trained on sessions. Every method has these features; they differ in what they learn.
+
+People are a set, and whatever a corpus lacks is zeros: sound, words or faces.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from robot_tt.learning import history
+from robot_tt.learning.history import History, Means
+from robot_tt.learning.network import Recurrent
+from robot_tt.timing.model import LAST_WORDS, MANNER, VOICE
+from robot_tt.timing.words import KINDS_OF_WORD
+
+OUTPUTS = ("alpha", "obligation", "willing")
+
+_WORD, _ORDERED_WORDS, _SOUND, _PERSON, _JOINED, _LSTM = 12, 3, 16, 48, 96, 64
+# How much of the sound's summary each frame of speech replaces: its last instant, syllable and word or two.
+_SOUND_SHARES = (0.9, 0.4, 0.15)
+
+
+class Inputs(NamedTuple):
+    speech: Tensor  # (B, P, T)
+    present: Tensor  # (B, P, T)
+    robot: Tensor  # (B, T, 3)
+    facing: Tensor  # (B, P, T)
+    voice: Tensor  # (B, P, T, VOICE)
+    manner: Tensor  # (B, P, T, MANNER)
+    words: Tensor  # (B, P, T, LAST_WORDS), the latest first
+
+    @classmethod
+    def blank(cls, batch: int, people: int, frames: int) -> "Inputs":
+        shape = batch, people, frames
+        voice, manner = torch.zeros(*shape, VOICE), torch.zeros(*shape, MANNER)
+        words = torch.zeros(*shape, LAST_WORDS, dtype=torch.int64)
+        return cls(
+            torch.zeros(shape),
+            torch.ones(shape),
+            torch.zeros(batch, frames, 3),
+            torch.zeros(shape),
+            voice,
+            manner,
+            words,
+        )
+
+
+class Memory(NamedTuple):
+    talk: Tensor
+    exchanges: Tensor
+    room: Tensor
+    sound: Tensor
+    thread: Tensor
+
+    @classmethod
+    def fresh(cls, batch: int, people: int) -> "Memory":
+        shapes = [
+            (people, *history.TALK_SHAPE),
+            (people, *history.EXCHANGE_SHAPE),
+            history.ROOM_SHAPE,
+            (len(_SOUND_SHARES), 1, _SOUND + 1),
+            (2, _LSTM),
+        ]
+        return cls(*(torch.zeros(batch, *shape) for shape in shapes))
+
+
+class Design(NamedTuple):
+    """Which parts a controller has. `prior` is the CTR of the model that it is fine-tuned from."""
+
+    recurrent: bool
+    sound: bool
+    prior: bool
+    words: bool
+    gaze: bool
+    obligation: bool
+
+
+class Controller(nn.Module):
+    """Its outputs are logits of alpha, of the response obligation, and of a trigger being right."""
+
+    sound_shares: Tensor
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        self.design = design
+        self.register_buffer("sound_shares", torch.tensor(_SOUND_SHARES)[:, None], persistent=False)
+        self.history = History()
+        self.person = nn.Linear(history.PERSON_CUES, _PERSON)
+        self.setting = nn.Linear(history.ROOM_CUES, _PERSON)
+        self.deeper = nn.Sequential(nn.ReLU(), nn.Linear(_PERSON, _PERSON), nn.ReLU())
+        self.join = nn.Linear(3 * _PERSON + history.ROOM_CUES, _JOINED)
+        if design.words:
+            self.vocabulary = nn.Embedding(KINDS_OF_WORD, _WORD, padding_idx=0)
+            self.vocabulary.weight.data *= 0.05
+            self.wording = nn.Sequential(
+                nn.Dropout(0.2), nn.Linear((_ORDERED_WORDS + 1) * _WORD, _JOINED, False)
+            )
+        if design.sound:
+            self.timbre = nn.Sequential(nn.Dropout(0.3), nn.Linear(VOICE + MANNER * design.prior, _SOUND))
+            self.sounding = nn.Linear(len(_SOUND_SHARES) * (_SOUND + 1), _JOINED, False)
+        self.thread = Recurrent(_JOINED, _LSTM) if design.recurrent else nn.Linear(_JOINED, _LSTM)
+        self.dropout = nn.Dropout(0.1)
+        self.heads = nn.Linear(_LSTM, len(OUTPUTS))
+        # Before any training it goes by the prior alone: what sounded finished is answered, and sooner.
+        self.heads.weight.data *= 0.1
+        self.trust = nn.Parameter(torch.tensor([0.15, 0.5, 0.5]))
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        """The exported graph: `Inputs` then `Memory` in; `OUTPUTS` then the next `Memory` out."""
+        logits, memory = self.judge(
+            Inputs(*tensors[: len(Inputs._fields)]), Memory(*tensors[len(Inputs._fields) :])
+        )
+        alpha, owed, willing = logits.unbind(2)
+        return alpha.sigmoid(), (owed * float(self.design.obligation)).sigmoid(), willing.sigmoid(), *memory
+
+    def judge(self, inputs: Inputs, memory: Memory, chosen: Tensor | None = None) -> tuple[Tensor, Memory]:
+        """Logits of shape (B, T, 3). One that is not recurrent can be asked for only `chosen` frames."""
+        # A hard decision, so that a pause that goes on as silence cannot be told from a real one.
+        mine = (inputs.speech > 0.5) * inputs.present
+        facing = inputs.facing if self.design.gaze else torch.zeros_like(mine)
+        means = self.history(mine, inputs.robot[..., 0], facing, Means(*memory[:3]))
+        sound = self._sound(inputs, mine, memory.sound) if self.design.sound else None
+        # Adding 0 makes an unused part an output of its own, which the export needs.
+        last = memory.sound + 0 if sound is None else sound[:, :, -1:]
+        memory = Memory._make([*means.at(-1), last, memory.thread + 0])
+
+        present, words = inputs.present, inputs.words
+        if chosen is not None:
+            means, sound = means.at(chosen), None if sound is None else sound[:, :, chosen]
+            mine, facing, present, words = (part[:, :, chosen] for part in (mine, facing, present, words))
+        own, room = history.cues(means, mine, facing)
+        people = self.deeper(self.person(own) + self.setting(room)[:, None]) * present[..., None]
+        latest = (means.talk[..., :1] + 1e-12) * present[..., None]
+        latest = latest / (latest.sum(1, keepdim=True) + 1e-20)
+        joined = self.join(
+            torch.cat([(people * latest).sum(1), people.amax(1), people.sum(1) * 0.3, room], 2)
+        )
+        if self.design.words:
+            # Only the latest speaker's words count. Between two who tie, the hashes decide, not the order.
+            said = self.vocabulary((words * (latest == latest.amax(1, keepdim=True))).amax(1))
+            joined = joined + self.wording(
+                torch.cat([said[:, :, :_ORDERED_WORDS].flatten(2), said.sum(2) * 0.5], 2)
+            )
+        if sound is not None:
+            joined = joined + self.sounding(sound.transpose(1, 2).flatten(2))
+
+        joined = self.dropout(joined.relu())
+        if self.design.recurrent:
+            hidden, thread = self.thread(joined, memory.thread)
+            memory = memory._replace(thread=thread)
+        else:
+            hidden = self.thread(joined).relu()
+        logits = self.heads(hidden)
+        return (logits if sound is None else logits + sound[:, 1, :, :1] * self.trust), memory
+
+    def _sound(self, inputs: Inputs, mine: Tensor, before: Tensor) -> Tensor:
+        """How the latest speech sounded, (B, shares, T, size). Like the paper's alpha, it holds in silence."""
+        heard = mine * (inputs.voice[..., :8].abs().sum(3) > 0)
+        manner = inputs.manner if self.design.prior else inputs.manner[..., :0]
+        finished = manner[..., :1].clamp(-4, 4) if self.design.prior else torch.zeros_like(mine[..., None])
+        each = torch.cat([finished, self.timbre(torch.cat([inputs.voice, manner], 3)).tanh()], 3)
+        fresh = (each * heard[..., None]).sum(1) / heard.sum(1).clamp(min=1)[..., None]
+
+        share = heard.amax(1)[:, None] * self.sound_shares
+        kept = torch.log1p(-share).cumsum(2)
+        frame = torch.arange(mine.shape[2], device=mine.device)
+        weights = functional.relu(kept[:, :, None] - kept[..., None]).neg().exp() * (frame[:, None] >= frame)
+        return (weights * share[:, :, None]) @ fresh[:, None] + before * kept.exp()[..., None]

@@ -1,0 +1,142 @@
+"""Fit a controller to pauses: seeded, resumable, and stopping when development pauses no longer gain."""
+
+import copy
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from robot_tt.learning import objectives
+from robot_tt.learning.controller import Controller
+from robot_tt.learning.methods import Method
+from robot_tt.learning.windows import FRAMES, Windows
+
+_LEARNING_RATE, _DECAY = 3e-3, 0.1
+_CHECKS, _PATIENCE = 16, 5
+_FEWEST_UPDATES = 480
+_EPOCHS, _RECURRENT_EPOCHS = 8, 2
+_AVERAGED_SHARE = 0.06
+_AT_ONCE = 512
+_MOST_CHECKED, _FEWEST_BATCHES = 32_000, 4
+
+
+class Lessons(NamedTuple):
+    """`train` and `dev` are rows of `windows`."""
+
+    windows: Windows
+    word_rows: Tensor
+    train: Tensor
+    dev: Tensor
+
+
+def descend(controller: Controller, method: Method, lessons: Lessons, checkpoint: Path, seed: int) -> None:
+    """Leaves the best weights in `controller`, on the CPU. Goes on from `checkpoint` if there is one."""
+    controller.to("cuda" if torch.cuda.is_available() else "cpu")
+    size = min(256, max(32, len(lessons.train) // 40))
+    epochs = _RECURRENT_EPOCHS if method.recurrent else _EPOCHS
+    updates = math.ceil(max(_FEWEST_UPDATES, epochs * len(lessons.train) / size) / _CHECKS)
+    matrices = [weights for weights in controller.parameters() if weights.ndim > 1]
+    rest = [weights for weights in controller.parameters() if weights.ndim == 1]
+    optimiser = torch.optim.AdamW(
+        [{"params": matrices, "weight_decay": _DECAY}, {"params": rest, "weight_decay": 0}]
+    )
+    # The running average of the weights is what is checked and kept: it is steadier than any one step.
+    average, pace = copy.deepcopy(controller).eval(), min(1, 1 / (_AVERAGED_SHARE * updates * _CHECKS))
+    parts: dict[str, nn.Module | torch.optim.Optimizer] = {
+        "now": controller,
+        "average": average,
+        "optimiser": optimiser,
+    }
+    progress: dict[str, Any] = {
+        "checks": 0,
+        "best_at": 0,
+        "least": math.inf,
+        "best": copy.deepcopy(controller.state_dict()),
+    }
+    if checkpoint.exists():
+        progress = torch.load(checkpoint, "cpu", weights_only=True)
+        for name, part in parts.items():
+            part.load_state_dict(progress.pop(name))
+
+    with tqdm(
+        desc=method.title,
+        initial=progress["checks"] * updates,
+        total=_CHECKS * updates,
+        leave=False,
+        disable=None,
+    ) as bar:
+        while progress["checks"] < min(_CHECKS, progress["best_at"] + _PATIENCE):
+            torch.manual_seed(seed * _CHECKS + progress["checks"])
+            controller.train()
+            thread = None
+            for update in range(progress["checks"] * updates, (progress["checks"] + 1) * updates):
+                rows = lessons.train[torch.randint(len(lessons.train), (size,))]
+                loss, thread = _loss(controller, method, lessons, rows, thread)
+                optimiser.zero_grad()
+                loss.backward()
+                nn.utils.clip_grad_norm_(controller.parameters(), 1)
+                for group in optimiser.param_groups:
+                    group["lr"] = _LEARNING_RATE * min((update + 1) / 30, 1.1 - update / (updates * _CHECKS))
+                optimiser.step()
+                with torch.no_grad():
+                    for mean, weights in zip(average.parameters(), controller.parameters(), strict=True):
+                        mean.lerp_(weights, max(pace, 1 / (update + 1)))
+                bar.update()
+            progress["checks"] += 1
+            if (score := _check(average, method, lessons)) < progress["least"]:
+                progress |= {
+                    "best_at": progress["checks"],
+                    "least": score,
+                    "best": copy.deepcopy(average.state_dict()),
+                }
+            bar.set_postfix_str(f"development loss {score:.4f}")
+            torch.save(
+                progress | {name: part.state_dict() for name, part in parts.items()},
+                checkpoint.with_suffix(".new"),
+            )
+            checkpoint.with_suffix(".new").replace(checkpoint)
+    controller.cpu().eval().load_state_dict(progress["best"])
+
+
+@torch.no_grad()
+def outputs(controller: Controller, lessons: Lessons) -> Tensor:
+    """For every frame of the development windows."""
+    batches = (
+        lessons.windows.rows(rows).given(FRAMES, lessons.word_rows) for rows in lessons.dev.split(_AT_ONCE)
+    )
+    return torch.cat([controller.judge(*batch)[0].sigmoid() for batch in batches])
+
+
+def _loss(
+    controller: Controller, method: Method, lessons: Lessons, rows: Tensor, thread: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    device = controller.trust.device
+    windows = Windows(*(part.to(device) for part in lessons.windows.rows(rows)))
+    frames = objectives.frames_for(method, controller.design.sound).to(device)
+    inputs, memory = windows.given(int(frames.max()) + 1, lessons.word_rows.to(device))
+    if controller.training:
+        # A live run may have no recogniser and no camera.
+        heard, seen = torch.rand(2, len(rows), 1, 1, device=device) > 0.15
+        inputs = inputs._replace(words=inputs.words * heard[..., None], facing=inputs.facing * seen)
+    # A live LSTM is never fresh, so each window starts with the state that another left.
+    memory = memory if thread is None else memory._replace(thread=thread)
+    logits, memory = controller.judge(inputs, memory, None if method.recurrent else frames)
+    losses = objectives.losses(method, logits, frames, objectives.pauses(windows, method))
+    return torch.stack(list(losses.values())).sum(), memory.thread.detach()
+
+
+@torch.no_grad()
+def _check(controller: Controller, method: Method, lessons: Lessons) -> float:
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        # A few pauses are gone over several times, each time at other frames.
+        rows = lessons.dev[torch.randperm(len(lessons.dev))][: _MOST_CHECKED // (1 + 3 * method.recurrent)]
+        batches = (rows.split(_AT_ONCE) * _FEWEST_BATCHES)[
+            : max(_FEWEST_BATCHES, math.ceil(len(rows) / _AT_ONCE))
+        ]
+        return sum(
+            float(_loss(controller, method, lessons, batch, None)[0]) * len(batch) for batch in batches
+        ) / sum(map(len, batches))

@@ -1,0 +1,208 @@
+"""From sessions to a model file, by any of the methods."""
+
+import hashlib
+import io
+import os
+import statistics
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from robot_tt.clock import FRAME_RATE
+from robot_tt.errors import InputError
+from robot_tt.evaluation.corpus import fingerprint, links
+from robot_tt.evaluation.holdout import holdout
+from robot_tt.evaluation.material import HORIZON_S, Material
+from robot_tt.learning import descent, objectives
+from robot_tt.learning.calibration import calibrate
+from robot_tt.learning.controller import Controller, Design
+from robot_tt.learning.descent import Lessons
+from robot_tt.learning.export import bundle
+from robot_tt.learning.methods import METHODS, Method
+from robot_tt.learning.windows import BEFORE, FRAMES, Windows, cut, joined
+from robot_tt.sessions.format import CUES
+from robot_tt.timing import model
+from robot_tt.timing.equations import alpha_for
+from robot_tt.timing.model import FORMAT, Settings
+
+FEWEST_LABELS = 10
+
+_SHORTEST_WAIT_S, _NEVER_S = 0.05, 10.0
+_WINDOWS_VERSION = 1  # raise it when the same session should give other windows
+
+
+class Trainer:
+    """Works out the sessions' features once, and keeps them and its checkpoints in `work`, which is private.
+
+    Every model hears through `start`. With `scratch`, it takes nothing else from it.
+    """
+
+    def __init__(
+        self,
+        materials: Sequence[Material],
+        work: Path,
+        *,
+        seed: int = 0,
+        start: str | Path = "default",
+        scratch: bool = False,
+    ) -> None:
+        self._materials, self._work, self._seed, self._scratch = materials, work, seed, scratch
+        self._start = model.load(start)
+        if any(each.has_audio for each in materials) and "manner" not in self._start.hearing.outputs:
+            raise InputError(
+                f"{start}: it does not expose what it hears; run its recipe again, which re-exports it"
+            )
+        self._hearing = hashlib.sha256(self._start.hearing.data).hexdigest()
+        work.mkdir(0o700, parents=True, exist_ok=True)
+        torch.set_flush_denormal(True)
+        # The operations are small, and on a busy computer more threads would mostly wait for each other.
+        torch.set_num_threads(1)
+
+    def train(
+        self, method: str, chosen: Sequence[Material], out: Path, *, without: Collection[str] = ()
+    ) -> None:
+        """`chosen` are among the materials, or parts of them. `without` names words, gaze or obligation."""
+        key = _digest(
+            method,
+            [_identity(each) for each in chosen],
+            sorted(without),
+            self._seed,
+            self._scratch,
+            self._start.identity,
+        )
+        if not (done := self._work / f"{key}.tgn").exists():
+            _write(done, self._made(method, chosen, without, self._work / f"{key}.pt"))
+        _write(out, done.read_bytes())
+
+    @cached_property
+    def _everything(self) -> tuple[Windows, Tensor]:
+        pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+        try:
+            parts = pool.map(self._cut, self._materials)
+            return joined(
+                list(tqdm(parts, "features", len(self._materials), leave=False, unit="take", disable=None))
+            )
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _cut(self, material: Material) -> tuple[Windows, Tensor]:
+        path = (
+            self._work
+            / f"{_digest(_WINDOWS_VERSION, _identity(material), self._hearing * material.has_audio)}.windows"
+        )
+        if not path.exists():
+            windows, words = cut(material, self._start.hearing)
+            torch.save([*windows, words], path.with_suffix(".new"))
+            path.with_suffix(".new").replace(path)
+        *parts, words = torch.load(path, weights_only=True, mmap=True)
+        return Windows(*parts), words
+
+    def _rows(self, chosen: Sequence[Material]) -> Tensor:
+        everyone = ((each.path, pause.start) for each in self._materials for pause in each.pauses)
+        wanted = {(each.path, pause.start) for each in chosen for pause in each.pauses}
+        return torch.tensor([row for row, pause in enumerate(everyone) if pause in wanted], dtype=torch.int64)
+
+    def _made(
+        self, name: str, chosen: Sequence[Material], without: Collection[str], checkpoint: Path
+    ) -> bytes:
+        method = METHODS[name]
+        if (
+            count := sum(pause.reference is not None for each in chosen for pause in each.pauses)
+        ) < FEWEST_LABELS:
+            raise InputError(
+                f"only {count} labels to train on come within {HORIZON_S:g} s of someone's speech: "
+                f"record more, since {FEWEST_LABELS} are the least that can be used"
+            )
+        kept, held, _ = holdout(chosen, self._seed)
+        lessons = Lessons(*self._everything, self._rows(kept), self._rows(held))
+        knows_obligation = bool(lessons.windows.owed[lessons.train].isfinite().any())
+        method = method._replace(
+            obligation=method.obligation and knows_obligation and "obligation" not in without
+        )
+        torch.manual_seed(self._seed)
+        controller, outputs = None, torch.full((len(lessons.dev), FRAMES, 3), 0.5)
+        if method.family != "timeout":
+            controller = self._controller(method, lessons, without)
+            descent.descend(controller, method, lessons, checkpoint, self._seed)
+            outputs = descent.outputs(controller, lessons)
+
+        earliest_s = objectives.END_OF_UTTERANCE_S - 0.5 / FRAME_RATE if method.hard_vad else _SHORTEST_WAIT_S
+        inherited = frozenset() if self._scratch else self._start.settings.people
+        settings = Settings(
+            FORMAT,
+            0,
+            earliest_s,
+            earliest_s if method.family == "rtg" else _NEVER_S,
+            self._start.settings.floor_threshold,
+            method=name,
+            ends="webrtcvad" if method.hard_vad else "nsd",
+            horizon_s=(FRAMES - BEFORE) / FRAME_RATE,
+            has_obligation=method.obligation,
+            start_delay_s=round(statistics.median(each.delay_s for each in chosen), 3),
+            people=inherited | {model.fingerprint(key) for each in chosen for key in links(each)},
+        )
+        settings = calibrate(
+            settings, method, outputs, objectives.pauses(lessons.windows.rows(lessons.dev), method)
+        )
+        # One that has learnt from sound is tied to the features that it learnt from.
+        hears = controller is not None and controller.design.sound
+        return bundle(controller, settings, self._start.hearing.data if hears else None)
+
+    def _controller(self, method: Method, lessons: Lessons, without: Collection[str]) -> Controller:
+        windows, rows = lessons.windows, lessons.train
+        sound = windows.sound.shape[2] > 0
+        words = bool(lessons.word_rows.any()) and "words" not in without
+        gaze = bool(windows.facing[rows].any()) and "gaze" not in without
+        prior = sound and not self._scratch and method.family == "best"
+        controller = Controller(Design(method.recurrent, sound, prior, words, gaze, method.obligation))
+
+        # It begins at the corpus's own averages, so that a small corpus is not spent on finding them.
+        waits = windows.reference[rows] - BEFORE
+        shares = (
+            alpha_for(max(2, float(waits.nanmedian().nan_to_num(FRAME_RATE)))),
+            float(windows.owed[rows].nanmean().nan_to_num(0.5)),
+            float(waits.isfinite().float().mean()),
+        )
+        controller.heads.bias.data = torch.tensor(shares).logit(0.02)
+        if (
+            self._start.weights
+            and not self._scratch
+            and self._start.settings.method == "best" == method.family
+        ):
+            own = controller.state_dict()
+            with np.load(io.BytesIO(self._start.weights), allow_pickle=False) as stored:
+                same = {
+                    name: torch.from_numpy(stored[name])
+                    for name in stored
+                    if name in own and stored[name].shape == own[name].shape
+                }
+            controller.load_state_dict(same, strict=False)
+        return controller
+
+
+def _identity(material: Material) -> object:
+    sizes = sorted(
+        path.stat().st_size for path in material.path.iterdir() if path.suffix == ".wav" or path.name == CUES
+    )
+    return fingerprint(material), sizes, material.pauses
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]
+
+
+def _write(path: Path, data: bytes) -> None:
+    """Whole or not at all."""
+    new = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        new.write_bytes(data)
+        new.replace(path)
+    finally:
+        new.unlink(missing_ok=True)
