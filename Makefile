@@ -5,7 +5,7 @@ SYSTEM_PACKAGES := libportaudio2 portaudio19-dev pulseaudio pulseaudio-utils lib
 	pocketsphinx-testdata chromium gcc git
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test check-real bench bench-console system-packages
+.PHONY: demo test check-real bench bench-console bench-learning system-packages
 
 demo: .venv/.base
 	$(BIN)/robot-tt demo
@@ -18,12 +18,16 @@ test: system-packages .venv/.dev
 
 check-real: .venv/.base
 	$(BIN)/python benchmarks/quality.py $(DATA)
+	$(BIN)/python benchmarks/meetings.py $(DATA)
 
 bench: .venv/.base .venv-peer/.base
 	$(BIN)/python benchmarks/speed.py $(DATA) --peer .venv-peer/bin/python
 
 bench-console: system-packages .venv/.dev
 	PYTHONPATH=tests $(BIN)/python benchmarks/console.py
+
+bench-learning: .venv/.dev
+	$(BIN)/python benchmarks/loop.py $(DATA) --scale
 
 system-packages:
 	@if ! command -v dpkg-query >/dev/null; then \

@@ -5,11 +5,14 @@ The wizard answers a long turn after 1.5 s and a short one after 0.9 s; the defa
 """
 
 import argparse
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,10 +94,35 @@ def errors(talk: Talk, audible: list[float]) -> list[float]:
     return [abs(t - press - START_DELAY_S) for t, press in zip(answers, talk.presses, strict=True)]
 
 
+def timed(*words: object) -> str:
+    started = time.monotonic()
+    process = subprocess.Popen([*COMMAND, *map(str, words)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return f"{time.monotonic() - started:.0f} s, and {usage.ru_maxrss / 1e6:.2f} GB in its largest process"
+
+
+def scale(folder: Path) -> None:
+    """Time the commands on the 20 minutes, repeated. A blank line makes each copy a take of its own."""
+    for hours in 1, 10:
+        for copy, take in product(range(3 * hours), (folder / "sessions").iterdir()):
+            made = shutil.copytree(take, folder / f"{hours}h" / f"{take.name}-{copy}", copy_function=os.link)
+            (made / "journal.jsonl").unlink()
+            (made / "journal.jsonl").write_bytes(b"\n" * copy + (take / "journal.jsonl").read_bytes())
+    print("  evaluate, 1 hour:", timed("evaluate", folder / "1h", "--model", folder / "lab.tgn"), flush=True)
+    for hours in 1, 10:
+        print(
+            f"  train, {hours} h:",
+            timed("train", folder / f"{hours}h", "--out", folder / f"{hours}h.tgn"),
+            flush=True,
+        )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the sessions and the model")
+    parser.add_argument("--scale", action="store_true", help="also time training on 1 and 10 hours")
     args = parser.parse_args()
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(8) as pool:
@@ -128,7 +156,9 @@ def main() -> int:
                 f"{np.isfinite(wrong).sum()} of {len(wrong)} "
                 f"turns answered; {extra} other starts"
             )
-    print(f"  ratio {medians['trained'] / medians['default']:.2f} (target: at most 0.5)")
+        print(f"  ratio {medians['trained'] / medians['default']:.2f} (target: at most 0.5)", flush=True)
+        if args.scale:
+            scale(folder)
     return int(medians["trained"] > medians["default"] / 2)
 
 

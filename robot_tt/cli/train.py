@@ -1,6 +1,7 @@
 """`robot-tt train`: from sessions to a model, and whether it beats the one that it started from."""
 
 import argparse
+import contextlib
 import shutil
 from pathlib import Path
 
@@ -9,13 +10,12 @@ import msgspec
 from robot_tt.cli import corpus
 from robot_tt.cli.printing import harmless
 from robot_tt.errors import InputError
-from robot_tt.evaluation import comparison
+from robot_tt.evaluation import comparison, saving
 from robot_tt.evaluation.corpus import identities
 from robot_tt.evaluation.holdout import Holdout, holdout
 from robot_tt.evaluation.running import trials
 from robot_tt.evaluation.scores import Difference, Scores, difference, score
 from robot_tt.learning.methods import METHODS
-from robot_tt.sessions import library
 from robot_tt.timing import model
 
 
@@ -59,7 +59,6 @@ def run(args: argparse.Namespace) -> int:
     # The same command finds it again, and goes on from where it was stopped.
     work = out.with_name(f".{out.name}.work")
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
         trainer = Trainer(split.kept, work, seed=args.seed, start=args.start, scratch=args.scratch)
         trainer.train(args.method, split.kept, fresh := work / out.name, without=args.without or ())
         after = trials(split.held, fresh, curve=False)
@@ -71,7 +70,8 @@ def run(args: argparse.Namespace) -> int:
             f"cannot write beside {out} ({error.strerror}): put that right, and run it again"
         ) from None
     except InputError:
-        shutil.rmtree(work, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            work.rmdir()  # only if nothing has been done
         raise
     shutil.rmtree(work)
 
@@ -95,8 +95,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_place(out: Path) -> None:
-    if session := next((folder for folder in out.resolve().parents if library.is_session(folder)), None):
-        raise InputError(f"--out {out} is inside the session {session.name}: give a place outside it")
+    saving.prepare(out.parent)
     if out.is_dir():
         raise InputError(f"--out {out} is a folder: give a file's name, such as {out / 'lab.tgn'}")
     if str(out) in model.built_in():

@@ -84,7 +84,10 @@ def material(session: Session, rules: Rules) -> Material:
     """Raises InputError if the session is damaged, and UnusableError if it is only of no use."""
     _check(session, rules)
     line, take = session.timeline, session.header.take
-    ignored = [*session.cues.skipped, *_stretches(span for spans in line.lost.values() for span in spans)]
+    ignored = list(session.cues.skipped)
+    for name, spans in line.lost.items():
+        empty = _stretches(line.empty[name])
+        ignored += [(start, end) for start, end in _stretches(spans) if not within((start + end) / 2, empty)]
     ignored += [] if "away" in rules.include else _stretches(line.away)
     ignored += (
         [] if "auto" in rules.include else _stretches(span for span in line.modes if span.text == "auto")

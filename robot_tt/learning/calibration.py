@@ -16,7 +16,7 @@ from robot_tt.timing.expectation import Expectation
 from robot_tt.timing.model import Settings
 from robot_tt.timing.talker import END_FRAMES, ENDS_BELOW
 
-_HURRIES_S = (0, 0.05, -0.05, 0.1, -0.1, 0.2, -0.2, 0.3, -0.3, 0.5, 0.8)
+_HURRIES_S = (0, 0.025, -0.025, 0.05, -0.05, 0.1, -0.1, 0.2, -0.2, 0.3, -0.3, 0.5)
 _TIMEOUTS_S = [
     frames / FRAME_RATE - 0.025 for frames in (4, 6, 8, 9, 10, 11, 12, 14, 16, 19, 22, 26, 30, 35, 40, 50)
 ]

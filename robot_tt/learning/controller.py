@@ -16,6 +16,8 @@ from robot_tt.timing.model import LAST_WORDS, MANNER, VOICE
 from robot_tt.timing.words import KINDS_OF_WORD
 
 OUTPUTS = ("alpha", "obligation", "willing")
+FORESIGHTS = 3
+"""Further outputs, which serve only to teach it."""
 
 _WORD, _ORDERED_WORDS, _SOUND, _PERSON, _JOINED, _LSTM = 12, 3, 16, 48, 96, 64
 # How much of the sound's summary each frame of speech replaces: its last instant, syllable and word or two.
@@ -102,21 +104,21 @@ class Controller(nn.Module):
             self.sounding = nn.Linear(len(_SOUND_SHARES) * (_SOUND + 1), _JOINED, False)
         self.thread = Recurrent(_JOINED, _LSTM) if design.recurrent else nn.Linear(_JOINED, _LSTM)
         self.dropout = nn.Dropout(0.1)
-        self.heads = nn.Linear(_LSTM, len(OUTPUTS))
+        self.heads = nn.Linear(_LSTM, len(OUTPUTS) + FORESIGHTS)
         # Before any training it goes by the prior alone: what sounded finished is answered, and sooner.
         self.heads.weight.data *= 0.1
-        self.trust = nn.Parameter(torch.tensor([0.15, 0.5, 0.5]))
+        self.trust = nn.Parameter(torch.tensor([0.15, 0.5, 0.5] + [0.0] * FORESIGHTS))
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         """The exported graph: `Inputs` then `Memory` in; `OUTPUTS` then the next `Memory` out."""
         logits, memory = self.judge(
             Inputs(*tensors[: len(Inputs._fields)]), Memory(*tensors[len(Inputs._fields) :])
         )
-        alpha, owed, willing = logits.unbind(2)
+        alpha, owed, willing, *_ = logits.unbind(2)
         return alpha.sigmoid(), (owed * float(self.design.obligation)).sigmoid(), willing.sigmoid(), *memory
 
     def judge(self, inputs: Inputs, memory: Memory, chosen: Tensor | None = None) -> tuple[Tensor, Memory]:
-        """Logits of shape (B, T, 3). One that is not recurrent can be asked for only `chosen` frames."""
+        """Logits, (B, T, outputs). One that is not recurrent can be asked for only `chosen` frames."""
         # A hard decision, so that a pause that goes on as silence cannot be told from a real one.
         mine = (inputs.speech > 0.5) * inputs.present
         facing = inputs.facing if self.design.gaze else torch.zeros_like(mine)
@@ -156,7 +158,7 @@ class Controller(nn.Module):
         return (logits if sound is None else logits + sound[:, 1, :, :1] * self.trust), memory
 
     def _sound(self, inputs: Inputs, mine: Tensor, before: Tensor) -> Tensor:
-        """How the latest speech sounded, (B, shares, T, size). Like the paper's alpha, it holds in silence."""
+        """How the latest speech sounded, (B, shares, T, size). Like alpha, it holds in silence."""
         heard = mine * (inputs.voice[..., :8].abs().sum(3) > 0)
         manner = inputs.manner if self.design.prior else inputs.manner[..., :0]
         finished = manner[..., :1].clamp(-4, 4) if self.design.prior else torch.zeros_like(mine[..., None])

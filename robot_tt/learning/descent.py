@@ -1,6 +1,7 @@
 """Fit a controller to pauses: seeded, resumable, and stopping when development pauses no longer gain."""
 
 import copy
+import io
 import math
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,15 +10,16 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from robot_tt.evaluation.saving import save
 from robot_tt.learning import objectives
-from robot_tt.learning.controller import Controller
+from robot_tt.learning.controller import OUTPUTS, Controller
 from robot_tt.learning.methods import Method
-from robot_tt.learning.windows import FRAMES, Windows
+from robot_tt.learning.windows import BEFORE, FRAMES, Windows
 
-_LEARNING_RATE, _DECAY = 3e-3, 0.1
+_LEARNING_RATE, _DECAY = 5e-3, 0.1
 _CHECKS, _PATIENCE = 16, 5
 _FEWEST_UPDATES = 480
-_EPOCHS, _RECURRENT_EPOCHS = 8, 2
+_EPOCHS, _RECURRENT_EPOCHS = 4, 2
 _AVERAGED_SHARE = 0.06
 _AT_ONCE = 512
 _MOST_CHECKED, _FEWEST_BATCHES = 32_000, 4
@@ -93,21 +95,26 @@ def descend(controller: Controller, method: Method, lessons: Lessons, checkpoint
                     "best": copy.deepcopy(average.state_dict()),
                 }
             bar.set_postfix_str(f"development loss {score:.4f}")
-            torch.save(
-                progress | {name: part.state_dict() for name, part in parts.items()},
-                checkpoint.with_suffix(".new"),
-            )
-            checkpoint.with_suffix(".new").replace(checkpoint)
+            store(checkpoint, progress | {name: part.state_dict() for name, part in parts.items()})
     controller.cpu().eval().load_state_dict(progress["best"])
+
+
+def store(path: Path, tensors: object) -> None:
+    torch.save(tensors, file := io.BytesIO())
+    save(path, file.getvalue())
 
 
 @torch.no_grad()
 def outputs(controller: Controller, lessons: Lessons) -> Tensor:
     """For every frame of the development windows."""
-    batches = (
-        lessons.windows.rows(rows).given(FRAMES, lessons.word_rows) for rows in lessons.dev.split(_AT_ONCE)
-    )
-    return torch.cat([controller.judge(*batch)[0].sigmoid() for batch in batches])
+    found = []
+    for rows in lessons.dev.split(_AT_ONCE):
+        inputs, memory = lessons.windows.rows(rows).given(FRAMES, lessons.word_rows)
+        if controller.design.recurrent:  # as in training, and live, its LSTM has a past
+            other = lessons.windows.rows(rows.roll(1)).given(BEFORE, lessons.word_rows)
+            memory = memory._replace(thread=controller.judge(*other)[1].thread)
+        found.append(controller.judge(inputs, memory)[0][..., : len(OUTPUTS)].sigmoid())
+    return torch.cat(found)
 
 
 def _loss(
@@ -115,7 +122,7 @@ def _loss(
 ) -> tuple[Tensor, Tensor]:
     device = controller.trust.device
     windows = Windows(*(part.to(device) for part in lessons.windows.rows(rows)))
-    frames = objectives.frames_for(method, controller.design.sound).to(device)
+    frames = objectives.frames_for(method, windows, controller.design.sound).to(device)
     inputs, memory = windows.given(int(frames.max()) + 1, lessons.word_rows.to(device))
     if controller.training:
         # A live run may have no recogniser and no camera.

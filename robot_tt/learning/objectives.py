@@ -22,7 +22,8 @@ END_OF_UTTERANCE_S = 0.2
 _OBLIGATION_WEIGHT, _OWED_WEIGHT = 0.5, 3.0
 # Frames into a pause. `best` is asked about one from each range, which is far cheaper than all of them.
 _MOMENTS = (2, 5, 8, 11, 16, 26, FRAMES - BEFORE)
-_FORGIVEN_FRAMES = 0.15 * FRAME_RATE
+_SOON_S = (0.4, 1.25)
+_FORGIVEN_FRAMES, _CENTRING = 0.15 * FRAME_RATE, 0.1
 
 
 class Pauses(NamedTuple):
@@ -42,13 +43,14 @@ def pauses(windows: Windows, method: Method) -> Pauses:
     return Pauses(windows, silence, begun.int().argmax(1), begun.any(1))
 
 
-def frames_for(method: Method, sound: bool) -> Tensor:
+def frames_for(method: Method, windows: Windows, sound: bool) -> Tensor:
     """The frames of each window that this update needs the controller's outputs for.
 
     They are drawn without regard to any pause's length, which would tell the future.
     """
     if method.family == "rtg":
-        return torch.arange(FRAMES if torch.rand(()) < 0.25 else BEFORE + FRAME_RATE)
+        usual = int(2 * (windows.reference.nanmedian() - BEFORE).nan_to_num(0))
+        return torch.arange(FRAMES if torch.rand(()) < 0.25 else min(FRAMES, BEFORE + max(FRAME_RATE, usual)))
     if method.recurrent:
         return torch.arange(SOUND_FRAMES if sound else BEFORE + 1)
     edges = torch.tensor(_MOMENTS)
@@ -58,7 +60,7 @@ def frames_for(method: Method, sound: bool) -> Tensor:
 
 def losses(method: Method, logits: Tensor, frames: Tensor, batch: Pauses) -> Losses:
     """`logits` are the controller's at `frames`."""
-    alpha, owed, willing = logits.unbind(2)
+    alpha, owed, willing, *foresights = logits.unbind(2)
     waited = frames - batch.first[:, None] + 1
     # The gate holds what CTR said in the last frames of speech, or the last that are asked about.
     ending = (waited >= -2) & (waited <= 1) | (frames == frames.max()) & (waited < -2)
@@ -85,17 +87,23 @@ def losses(method: Method, logits: Tensor, frames: Tensor, batch: Pauses) -> Los
             _surprise(willing, waited == now), silent & (waited >= earliest) & (waited <= now)
         )
     else:
-        # The log makes a wizard's stray presses count for little. A trigger comes at the end of its frame.
-        found["wait"] = 0.1 * _mean(
-            torch.log1p(((wait + 0.5 - due) / _FORGIVEN_FRAMES).square()), ending & answered
-        )
+        # A trigger comes at the end of its frame. The aim is to be within the tolerance; the log, which makes
+        # a wizard's stray presses count for little, then centres the wait.
+        error = wait + 0.5 - due
+        off = _CENTRING * torch.log1p((error / _FORGIVEN_FRAMES).square()) - _within(error)
+        found["wait"] = 0.3 * _mean(off, ending & answered)
         chosen = ((wait * ending).sum(1) / ending.sum(1).clamp(min=1)).detach()[:, None]
-        error = (torch.maximum(waited, chosen + 0.5) - due).abs()
-        right = answered * torch.sigmoid((TOLERANCE_S * FRAME_RATE - error) / 0.7)
+        right = answered * _within(torch.maximum(waited, chosen + 0.5) - due)
         found["right"] = _mean(_surprise(willing, right), silent)
+        # Labels are few, but every pause can teach whether someone is about to resume.
+        left = batch.windows.length[:, None] - frames
+        futures = *(left < to_frames(soon_s) for soon_s in _SOON_S), answered.expand_as(left)
+        found["foresight"] = 0.5 * _mean(
+            _surprise(torch.stack(foresights), torch.stack(futures)).mean(0), silent
+        )
     if method.obligation:
         known = batch.windows.owed[:, None].expand_as(owed)
-        weight = 1 + (_OWED_WEIGHT - 1) * known.nan_to_num() * method.recurrent
+        weight = 1 + (_OWED_WEIGHT - 1) * known.nan_to_num() if method.recurrent else 0.2
         found["obligation"] = _OBLIGATION_WEIGHT * _mean(
             _surprise(owed, known.nan_to_num()) * weight, ending & ~known.isnan()
         )
@@ -118,6 +126,10 @@ def _tgn(alpha: Tensor, batch: Pauses, due: Tensor, answered: Tensor) -> Losses:
     )
     at_onset, too_soon = algorithm_1(*parts)
     return {"onset": at_onset.to(alpha.device), "too_soon": too_soon.to(alpha.device)}
+
+
+def _within(error: Tensor) -> Tensor:
+    return torch.sigmoid((TOLERANCE_S * FRAME_RATE - error.abs()) / 0.7)
 
 
 def _surprise(logits: Tensor, truth: Tensor) -> Tensor:

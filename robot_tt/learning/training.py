@@ -20,6 +20,7 @@ from robot_tt.errors import InputError
 from robot_tt.evaluation.corpus import fingerprint, links
 from robot_tt.evaluation.holdout import holdout
 from robot_tt.evaluation.material import HORIZON_S, Material
+from robot_tt.evaluation.saving import save
 from robot_tt.learning import descent, objectives
 from robot_tt.learning.calibration import calibrate
 from robot_tt.learning.controller import Controller, Design
@@ -78,8 +79,8 @@ class Trainer:
             self._start.identity,
         )
         if not (done := self._work / f"{key}.tgn").exists():
-            _write(done, self._made(method, chosen, without, self._work / f"{key}.pt"))
-        _write(out, done.read_bytes())
+            save(done, self._made(method, chosen, without, self._work / f"{key}.pt"))
+        save(out, done.read_bytes())
 
     @cached_property
     def _everything(self) -> tuple[Windows, Tensor]:
@@ -99,8 +100,7 @@ class Trainer:
         )
         if not path.exists():
             windows, words = cut(material, self._start.hearing)
-            torch.save([*windows, words], path.with_suffix(".new"))
-            path.with_suffix(".new").replace(path)
+            descent.store(path, [*windows, words])
         *parts, words = torch.load(path, weights_only=True, mmap=True)
         return Windows(*parts), words
 
@@ -165,12 +165,15 @@ class Trainer:
 
         # It begins at the corpus's own averages, so that a small corpus is not spent on finding them.
         waits = windows.reference[rows] - BEFORE
+        silent_frames = torch.fmin(waits, windows.length[rows] - BEFORE).clamp(min=1).sum()
         shares = (
             alpha_for(max(2, float(waits.nanmedian().nan_to_num(FRAME_RATE)))),
             float(windows.owed[rows].nanmean().nan_to_num(0.5)),
-            float(waits.isfinite().float().mean()),
+            float(waits.isfinite().sum() / (silent_frames if method.family == "rtg" else len(rows))),
         )
-        controller.heads.bias.data = torch.tensor(shares).logit(0.02)
+        controller.heads.bias.data[: len(shares)] = torch.tensor(shares).logit(
+            0.002 if method.family == "rtg" else 0.02
+        )
         if (
             self._start.weights
             and not self._scratch
@@ -196,13 +199,3 @@ def _identity(material: Material) -> object:
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]
-
-
-def _write(path: Path, data: bytes) -> None:
-    """Whole or not at all."""
-    new = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        new.write_bytes(data)
-        new.replace(path)
-    finally:
-        new.unlink(missing_ok=True)

@@ -54,6 +54,15 @@ def test_retracted_labels_absences_and_the_models_own_triggers_are_left_out_unle
     assert task(folder, "auto").references == [4.5, 16.5, 20.6]
 
 
+def test_lost_audio_is_left_out_unless_that_seat_was_empty(tmp_path):
+    lost = [format.Gap(0, ["B"]), *JOURNAL[:7], format.Gap(6, []), *JOURNAL[7:]]
+    assert task(written(tmp_path / "lost", lost)).references == [20.6]
+    assert task(written(tmp_path / "empty", [p.Controls("wizard", empty=["B"]), *lost])).references == [
+        4.5,
+        20.6,
+    ]
+
+
 def test_corrections_count(tmp_path):
     folder = written(tmp_path)
     editing.apply(folder, Move(1, 4.2))

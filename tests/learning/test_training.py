@@ -170,7 +170,7 @@ def test_a_mistake_is_one_line_and_harms_nothing(takes, tmp_path):
     few = record(tmp_path / "few", 3, WAIT_S)
     for sessions, out, cause in [
         (takes, notes, "is not a model"),
-        (takes, next(takes.iterdir()) / "m.tgn", "inside the session"),
+        (takes, next(takes.iterdir()) / "m.tgn", "must stay as recorded"),
         (few, tmp_path / "m.tgn", "record more"),
     ]:
         result = robot_tt("train", sessions, "--out", out)
