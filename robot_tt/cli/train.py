@@ -18,6 +18,12 @@ from robot_tt.evaluation.scores import Difference, Scores, difference, score
 from robot_tt.learning.methods import METHODS
 from robot_tt.timing import model
 
+_TRIED_ON = {
+    "people": "people whom it did not train on",
+    "takes": "other takes",
+    "time": "the end of each take",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     corpus.add_rules(parser)
@@ -122,7 +128,7 @@ def _verdict(
         )
 
     both, start = (old, new), Path(args.start).stem
-    whom = "people whom it did not train on" if split.by == "people" else "the end of each take"
+    whom = _TRIED_ON[split.by]
     unsure = gain.interval is not None and gain.interval[0] <= 0 <= gain.interval[1]
     spread = " (95% interval {:+.2f} to {:+.2f})".format(*gain.interval) if gain.interval else ""
     lines = [
@@ -138,10 +144,9 @@ def _verdict(
         f"The new model {'beats' if gain.f1 > 0 else 'does not beat'} {start}: F1 {gain.f1:+.3f}{spread}."
         + " That could be luck." * (unsure and gain.f1 != 0),
     ]
-    if split.by == "time":
+    if split.by != "people":
         lines.append(
-            "With under three groups of people, this cannot say how new people would fare. "
-            "Give takes their codes or groups."
+            "To learn how new people would fare, it needs three groups, with codes or a group on every take."
         )
     if known:
         lines.append(f"{start} had trained on {comparison.named(known)}, so its score is too good.")

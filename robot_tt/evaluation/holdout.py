@@ -15,7 +15,7 @@ _FOLDS = 6
 class Holdout(NamedTuple):
     kept: list[Material]
     held: list[Material]
-    by: Literal["people", "time"]
+    by: Literal["people", "takes", "time"]
 
 
 def holdout(materials: Sequence[Material], seed: int = 0) -> Holdout:
@@ -25,7 +25,9 @@ def holdout(materials: Sequence[Material], seed: int = 0) -> Holdout:
             folds(linked, _FOLDS, seed), key=lambda fold: sum(len(each.references) for each in fold)
         )
         held = dealt.pop((len(dealt) - 1) // 2)
-        return Holdout([each for fold in dealt for each in fold], held, "people")
+        # Takes with no code or group may well be of the same people.
+        known = all(each.people or each.group for each in materials)
+        return Holdout([each for fold in dealt for each in fold], held, "people" if known else "takes")
     kept, held = [], []
     for each in materials:
         count = len(each.references)

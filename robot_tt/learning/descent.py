@@ -131,7 +131,7 @@ def _loss(
     # A live LSTM is never fresh, so each window starts with the state that another left.
     memory = memory if thread is None else memory._replace(thread=thread)
     logits, memory = controller.judge(inputs, memory, None if method.recurrent else frames)
-    losses = objectives.losses(method, logits, frames, objectives.pauses(windows, method))
+    losses = objectives.losses(method, logits, frames, objectives.pauses(windows, method), len(lessons.train))
     return torch.stack(list(losses.values())).sum(), memory.thread.detach()
 
 

@@ -23,7 +23,9 @@ _OBLIGATION_WEIGHT, _OWED_WEIGHT = 0.5, 3.0
 # Frames into a pause. `best` is asked about one from each range, which is far cheaper than all of them.
 _MOMENTS = (2, 5, 8, 11, 16, 26, FRAMES - BEFORE)
 _SOON_S = (0.4, 1.25)
-_FORGIVEN_FRAMES, _CENTRING = 0.15 * FRAME_RATE, 0.1
+_FORGIVEN_FRAMES = 0.15 * FRAME_RATE
+# Few pauses cannot show where the edges of the tolerance lie, so the centre then counts for more.
+_CENTRING, _CENTRING_WITH_FEW, _FEW_PAUSES = 0.1, 0.5, 20_000
 
 
 class Pauses(NamedTuple):
@@ -58,7 +60,7 @@ def frames_for(method: Method, windows: Windows, sound: bool) -> Tensor:
     return BEFORE + torch.cat([torch.arange(-1, 2 if sound else 0), moments])
 
 
-def losses(method: Method, logits: Tensor, frames: Tensor, batch: Pauses) -> Losses:
+def losses(method: Method, logits: Tensor, frames: Tensor, batch: Pauses, corpus_pauses: int) -> Losses:
     """`logits` are the controller's at `frames`."""
     alpha, owed, willing, *foresights = logits.unbind(2)
     waited = frames - batch.first[:, None] + 1
@@ -90,7 +92,8 @@ def losses(method: Method, logits: Tensor, frames: Tensor, batch: Pauses) -> Los
         # A trigger comes at the end of its frame. The aim is to be within the tolerance; the log, which makes
         # a wizard's stray presses count for little, then centres the wait.
         error = wait + 0.5 - due
-        off = _CENTRING * torch.log1p((error / _FORGIVEN_FRAMES).square()) - _within(error)
+        centring = _CENTRING_WITH_FEW if corpus_pauses < _FEW_PAUSES else _CENTRING
+        off = centring * torch.log1p((error / _FORGIVEN_FRAMES).square()) - _within(error)
         found["wait"] = 0.3 * _mean(off, ending & answered)
         chosen = ((wait * ending).sum(1) / ending.sum(1).clamp(min=1)).detach()[:, None]
         right = answered * _within(torch.maximum(waited, chosen + 0.5) - due)

@@ -133,7 +133,11 @@ class Trainer:
             descent.descend(controller, method, lessons, checkpoint, self._seed)
             outputs = descent.outputs(controller, lessons)
 
-        earliest_s = objectives.END_OF_UTTERANCE_S - 0.5 / FRAME_RATE if method.hard_vad else _SHORTEST_WAIT_S
+        earliest_s = (
+            round(objectives.END_OF_UTTERANCE_S - 0.5 / FRAME_RATE, 3)
+            if method.hard_vad
+            else _SHORTEST_WAIT_S
+        )
         inherited = frozenset() if self._scratch else self._start.settings.people
         settings = Settings(
             FORMAT,

@@ -63,6 +63,12 @@ def test_lost_audio_is_left_out_unless_that_seat_was_empty(tmp_path):
     ]
 
 
+def test_takes_without_codes_are_not_passed_off_as_other_people(tmp_path):
+    nobody = p.Take([p.Participant("A"), p.Participant("B")])
+    materials = [task(make_session(tmp_path / str(seed), 60, seed=seed, take=nobody)) for seed in range(4)]
+    assert holdout(materials).by == "takes"
+
+
 def test_corrections_count(tmp_path):
     folder = written(tmp_path)
     editing.apply(folder, Move(1, 4.2))
