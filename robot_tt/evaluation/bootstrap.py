@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from robot_tt.evaluation.corpus import groups
+from robot_tt.evaluation.corpus import groups, named
 from robot_tt.evaluation.matching import Numbers
 from robot_tt.evaluation.material import Material
 
@@ -17,11 +17,11 @@ _DRAWS = 2000
 
 
 class Bootstrap:
-    """`over` is what is resampled: takes if there are too few groups, and None if too few of either."""
+    """`over` is what is resampled: takes if there are too few known groups, and None if too few of either."""
 
     def __init__(self, materials: Sequence[Material], seed: int = 0) -> None:
         units = groups(materials)
-        self.over: Unit | None = "groups"
+        self.over: Unit | None = "groups" if named(materials) else "takes"
         if len(units) < FEWEST_UNITS:
             self.over, units = "takes", [[each] for group in units for each in group]
         if len(units) < FEWEST_UNITS:

@@ -91,7 +91,7 @@ def notes(scores: Scores) -> list[str]:
     intervals = {
         "groups": "Ranges are 95% bootstrap intervals over groups of people.",
         "takes": f"Ranges are 95% bootstrap intervals over takes, since there are under {FEWEST_UNITS} "
-        "groups of people: they do not say how new people would score.",
+        "known groups of people: they do not say how new people would score.",
         None: f"There are no intervals, since there are under {FEWEST_UNITS} takes.",
     }
     estimated = f"{scores.estimated:,} of the {scores.references:,} onsets were estimated, not heard."

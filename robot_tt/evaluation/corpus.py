@@ -84,6 +84,11 @@ def groups(materials: Sequence[Material]) -> list[Group]:
     return [sorted(members, key=lambda each: (each.name, each.path)) for _, members in linked]
 
 
+def named(materials: Iterable[Material]) -> bool:
+    """Takes with no code and no group may well be of the same people."""
+    return all(each.people or each.group for each in materials)
+
+
 def group_name(group: Group) -> str:
     """For showing: what the researcher called it, else who is in it, else its first take."""
     names = {each.group for each in group if each.group} or {code for each in group for code in each.people}

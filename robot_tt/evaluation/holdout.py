@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from robot_tt.errors import InputError
-from robot_tt.evaluation.corpus import folds, groups
+from robot_tt.evaluation.corpus import folds, groups, named
 from robot_tt.evaluation.material import Material, merged
 
 _FOLDS = 6
@@ -25,9 +25,7 @@ def holdout(materials: Sequence[Material], seed: int = 0) -> Holdout:
             folds(linked, _FOLDS, seed), key=lambda fold: sum(len(each.references) for each in fold)
         )
         held = dealt.pop((len(dealt) - 1) // 2)
-        # Takes with no code or group may well be of the same people.
-        known = all(each.people or each.group for each in materials)
-        return Holdout([each for fold in dealt for each in fold], held, "people" if known else "takes")
+        return Holdout([each for fold in dealt for each in fold], held, "people" if named(materials) else "takes")
     kept, held = [], []
     for each in materials:
         count = len(each.references)

@@ -25,7 +25,7 @@ class Expectation:
         self._settings, self._patience = settings, patience
         self._held = 0.0
         self.u = 0.0
-        self.alpha = self._tempered(self._held)
+        self._temper()
         self.y = 0.0
         self.obligation = 0.0
         self._willing = 1.0
@@ -63,8 +63,10 @@ class Expectation:
         if self.u < 1:
             self._held = gate(self._held, alpha, self.u)
             self.obligation = gate(self.obligation, obligation, self.u)
-            self.alpha = self._tempered(self._held)
-        self._willing = willing
+            self._temper()
+        # Once its own wait is over it does not change its mind, or patience would turn waits into silences.
+        overdue = self._waited_frames >= self._own_wait_s * FRAME_RATE
+        self._willing = max(willing, self._willing) if overdue else willing
         if self.rising:
             self.y = expect(self.y, self.alpha, self.u)
             self._waited_frames += 1
@@ -74,9 +76,9 @@ class Expectation:
     def reset(self) -> None:
         self.y, self._waited_frames = 0.0, 0
 
-    def _tempered(self, alpha: float) -> float:
-        """Alpha for CTR's wait, once that is calibrated, bounded and multiplied by the patience."""
+    def _temper(self) -> None:
+        """Set alpha for CTR's wait, once that is calibrated, bounded and multiplied by the patience."""
         settings = self._settings
-        wait_s = frames_to_threshold(0, min(max(alpha, _MARGIN), 1 - _MARGIN)) * FRAME_S - settings.hurry_s
-        wait_s = min(max(wait_s, settings.shortest_wait_s), settings.longest_wait_s) * self._patience
-        return alpha_for(max(wait_s * FRAME_RATE, _SHORTEST_FRAMES))
+        wait_s = frames_to_threshold(0, min(max(self._held, _MARGIN), 1 - _MARGIN)) * FRAME_S - settings.hurry_s
+        self._own_wait_s = min(max(wait_s, settings.shortest_wait_s), settings.longest_wait_s)
+        self.alpha = alpha_for(max(self._own_wait_s * self._patience * FRAME_RATE, _SHORTEST_FRAMES))

@@ -1,8 +1,12 @@
 """The engine while an operator drives, and when it forgets."""
 
+import itertools
+
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from scripted import only, play, taker, types
 from voices import two_turns
 
@@ -64,6 +68,30 @@ def test_a_hold_cancels_the_prepare_and_its_release_brings_no_stale_trigger():
     lull = only(play(engine, "." * 100), "trigger")
     assert (lull.cause, lull.initiative, lull.t) == ("lull", True, released + 3)
     assert only(play(engine, TURN + "." * 20), "trigger").cause == "model"
+
+
+def choosy(willing, **timing):
+    """A model that is willing only in these frames of a pause that follows `TURN`."""
+    engine, frames = taker(**timing), itertools.count(-len(TURN))
+    model = engine.engine.model
+    model.settings = replace(model.settings, willing_threshold=0.5, horizon_s=3.2)
+    scripted = model.run
+    model.run = lambda inputs, state: (scripted(inputs, state)[0] | {"willing": np.array([[next(frames) in willing]])}, state)
+    engine.forget()
+    return engine
+
+
+def test_a_pause_that_the_model_lets_go_has_no_trigger_and_leaves_room_for_the_lull():
+    events = play(choosy(range(5), lull_s=5), TURN + "." * 120)
+    assert types(events)[2:] == ["prepare", "cancel", "prepare", "trigger"]
+    assert (events[3].reason, events[-1].cause) == ("declined", "lull")
+    assert types(play(choosy(()), TURN + "." * 80)) == ["speech_start", "speech_end"]
+
+
+def test_a_model_may_become_willing_late_and_patience_only_delays_it():
+    assert only(play(choosy(range(30, 40)), TURN + "." * 60), "trigger").t == 2.55
+    waits = [only(play(choosy(range(15), patience=p), TURN + "." * 60), "trigger").t - 1 for p in (1, 4)]
+    assert waits == pytest.approx([0.5, 1.9], abs=0.06)
 
 
 def test_after_forgetting_in_mid_speech_the_real_model_decides_as_a_new_one():
