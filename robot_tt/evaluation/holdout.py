@@ -25,7 +25,9 @@ def holdout(materials: Sequence[Material], seed: int = 0) -> Holdout:
             folds(linked, _FOLDS, seed), key=lambda fold: sum(len(each.references) for each in fold)
         )
         held = dealt.pop((len(dealt) - 1) // 2)
-        return Holdout([each for fold in dealt for each in fold], held, "people" if named(materials) else "takes")
+        return Holdout(
+            [each for fold in dealt for each in fold], held, "people" if named(materials) else "takes"
+        )
     kept, held = [], []
     for each in materials:
         count = len(each.references)

@@ -18,7 +18,7 @@ from robot_tt.timing.talker import END_FRAMES, ENDS_BELOW
 
 _HURRIES_S = (0, 0.025, -0.025, 0.05, -0.05, 0.1, -0.1, 0.2, -0.2, 0.3, -0.3, 0.5)
 # The paper's methods learn to keep quiet by waiting, so their waits can be far too long.
-_HASTY_S = (0.7, 0.9, 1.1, 1.3, 1.5, 1.75, 2, 2.25, 2.5, 3, 4)
+_HASTY_S = (0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 2.5, 3, 4)
 _TIMEOUTS_S = [
     frames / FRAME_RATE - 0.025 for frames in (4, 6, 8, 9, 10, 11, 12, 14, 16, 19, 22, 26, 30, 35, 40, 50)
 ]
@@ -56,7 +56,7 @@ def calibrate(settings: Settings, method: Method, outputs: Tensor, batch: Pauses
     if method.family == "timeout":
         candidates = [replace(settings, shortest_wait_s=wait, longest_wait_s=wait) for wait in _TIMEOUTS_S]
     else:
-        hurries = {"rtg": (0,), "best": _HURRIES_S}.get(method.family, (*_HURRIES_S[::2], *_HASTY_S))
+        hurries = {"rtg": (0,), "best": _HURRIES_S}.get(method.family, (*_HURRIES_S, *_HASTY_S))
         candidates = [replace(settings, hurry_s=hurry) for hurry in hurries]
     table = np.array([scores(candidate) for candidate in candidates])
     good = table >= table.max() - _LUCK / references

@@ -79,6 +79,8 @@ class Expectation:
     def _temper(self) -> None:
         """Set alpha for CTR's wait, once that is calibrated, bounded and multiplied by the patience."""
         settings = self._settings
-        wait_s = frames_to_threshold(0, min(max(self._held, _MARGIN), 1 - _MARGIN)) * FRAME_S - settings.hurry_s
+        wait_s = (
+            frames_to_threshold(0, min(max(self._held, _MARGIN), 1 - _MARGIN)) * FRAME_S - settings.hurry_s
+        )
         self._own_wait_s = min(max(wait_s, settings.shortest_wait_s), settings.longest_wait_s)
         self.alpha = alpha_for(max(self._own_wait_s * self._patience * FRAME_RATE, _SHORTEST_FRAMES))
