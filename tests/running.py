@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from http.client import HTTPConnection
 from pathlib import Path
@@ -35,6 +35,13 @@ def fetch(url, body=None, **headers):
         response = connection.getresponse()
         response.body = response.read()
     return response
+
+
+def alive(pid):
+    try:
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
 
 
 def until(condition, timeout_s=20):
@@ -69,10 +76,11 @@ class Running:
 
     def child(self, module):
         """The id of its child process that runs this module, if there is one."""
-        children = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
-        return next(
-            (int(pid) for pid in children if module in Path(f"/proc/{pid}/cmdline").read_text()), None
-        )
+        for pid in Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split():
+            with suppress(OSError):  # it has just gone
+                if module in Path(f"/proc/{pid}/cmdline").read_text():
+                    return int(pid)
+        return None
 
     def next(self, type, check=lambda event: True, timeout_s=25):
         """The first such event after the one that this last returned."""

@@ -5,6 +5,7 @@ import copy
 import multiprocessing
 import os
 import signal
+import threading
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -48,9 +49,8 @@ def trials(
     workers = min(cores, len(materials), int(sum(each.duration for each in materials) / _WORTH_A_POOL_S))
     if workers < 2:
         return list(progress(map(one, materials)))
-    # Not forked, since torch may have threads. Ctrl+C is for the parent to deal with.
-    context, quiet = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(workers, context, signal.signal, quiet)
+    # Not forked, since torch may have threads.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     try:
         return list(progress(pool.map(one, materials)))
     finally:
@@ -103,6 +103,18 @@ def ready_frame(evidence: Sequence[Evidence], expectation: Expectation) -> int |
         if index >= LEAD_FRAMES and expectation.reached and frame.free and frame.silence >= SURELY_SILENT:
             return index
     return None
+
+
+def _follow_parent() -> None:
+    """Ctrl+C is for the parent to deal with, and a worker ends when it does, however it does."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _triggers(engine: Engine) -> list[float]:

@@ -5,14 +5,13 @@ import os
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
 from acoustics import RATE, gain, microphones, track
-from running import free_endpoint, robot_tt, until
+from running import alive, free_endpoint, robot_tt, until
 from voices import player, reader, two_turns
 
 from firmware_bridge.simulator import Simulator
@@ -127,22 +126,13 @@ def test_live_equals_replay(run, tmp_path):
     assert live == [pytest.approx(event, abs=0.002) for event in replayed]
 
 
-def children(process):
-    return [int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
-
-
-def alive(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    return stat.exists() and ") Z " not in stat.read_text()
-
-
 def test_a_killed_bridge_is_started_again_and_no_bridge_outlives_the_service(run):
     with Simulator() as sota:
         service = run("--mic", f"A={free_endpoint()}", "--robot", sota.url)
         service.next("health", lambda health: health.robot.state == "ready")
-        (first,) = children(service.process)
+        first = service.child("firmware_bridge")
         os.kill(first, signal.SIGKILL)
-        (second,) = until(lambda: [pid for pid in children(service.process) if pid != first])
+        second = until(lambda: (pid := service.child("firmware_bridge")) != first and pid)
         until(lambda: sota.sounds or (service.client.send(Speak()) and time.sleep(0.5)))
         service.process.kill()
         until(lambda: not alive(second))

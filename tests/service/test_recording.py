@@ -9,13 +9,12 @@ import stat
 import subprocess
 import threading
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 from acoustics import RATE, gain
-from running import fetch, robot_tt, until
+from running import alive, fetch, robot_tt, until
 
 from robot_tt import Client
 from robot_tt import protocol as p
@@ -233,12 +232,5 @@ def test_a_killed_console_comes_back_and_the_take_never_notices(run, noise, take
     revived = until(lambda: service.child("console") not in (None, killed) and service.child("console"))
     assert fetch(service.console + "api/sessions").status == 200
     service.process.kill()
-    until(lambda: not running(revived))
+    until(lambda: not alive(revived))
     assert len(Session(library.only(takes)).labels) == 1
-
-
-def running(pid):
-    try:
-        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return False

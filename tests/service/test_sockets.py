@@ -190,7 +190,7 @@ def test_send_and_listen(idle):
         assert robot_tt("send", "facing", "A=0.5", *idle.endpoints).returncode == 0
         assert robot_tt("send", "stop", *idle.endpoints).returncode == 0
         events = (event for event in map(json.loads, listen.stdout) if event["type"] != "health")
-        prepare, line, trigger, hush = (next(events) for _ in range(4))
+        prepare, line, trigger, label, hush = (next(events) for _ in range(5))
     finally:
         listen.terminate()
         listen.communicate()
@@ -200,7 +200,7 @@ def test_send_and_listen(idle):
         "wizard",
         "hush",
     )
-    assert listen.returncode == 0
+    assert (label["id"], label["via"], listen.returncode) == (1, "send", 0)
 
 
 def test_a_command_that_found_no_service_is_not_delivered_later():
