@@ -14,7 +14,7 @@ test: system-packages .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q -n 3 --dist loadfile
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 check-real: .venv/.base
 	$(BIN)/python benchmarks/quality.py $(DATA)

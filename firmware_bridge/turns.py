@@ -26,7 +26,8 @@ class Turns:
                 self._drop(event.id)
                 self._lines[event.id] = self._render(event)
                 if event.id == self._awaited:
-                    self._say_line(event.id)
+                    self._awaited = None
+                    self._say(event.id, self._lines.pop(event.id), claimed=True)
             case Prepare():
                 for older in [id for id in self._lines if id < event.id]:
                     self._drop(older)
@@ -64,20 +65,16 @@ class Turns:
         self._awaited = None
         initiative = trigger.initiative or trigger.cause == "lull"
         if trigger.id in self._lines:
-            self._say_line(trigger.id)
+            self._say(trigger.id, self._lines.pop(trigger.id), trigger.claimed)
         elif not trigger.claimed and (
             line := self._repertoire.next("initiative" if initiative else "answer")
         ):
-            self._say(trigger.id, line)
+            self._say(trigger.id, line, claimed=False)
         else:
             self._awaited = trigger.id
 
-    def _say_line(self, id: int) -> None:
-        self._awaited = None
-        self._say(id, self._lines.pop(id))
-
-    def _say(self, id: int, line: Utterance) -> None:
-        if not line.sound.done():  # synthesis may take longer than a trigger lasts
+    def _say(self, id: int, line: Utterance, claimed: bool) -> None:
+        if not claimed and not line.sound.done():  # synthesis may take longer than a trigger lasts
             self._mouth.hold(id)
         self._mouth.say(Turn(id, line))
 

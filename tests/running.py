@@ -1,5 +1,7 @@
 """`robot-tt` as its users start it: a real process, with real sockets on loopback."""
 
+import itertools
+import os
 import socket
 import subprocess
 import sys
@@ -14,10 +16,15 @@ from robot_tt import Client
 
 COMMAND = [sys.executable, "-m", "robot_tt"]
 
+# Below the ports that the system hands out, and apart for each test process, so that none is taken meanwhile.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
+_PORTS = itertools.count(10_000 + 5_000 * _WORKER + os.getpid() % 4_000)
+
 
 def free_endpoint():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return f"tcp://127.0.0.1:{port}"
 
 
 def robot_tt(*words, **options):

@@ -129,9 +129,8 @@ def material(session: Session, rules: Rules) -> Material:
         raise UnusableError(f"{session.path}: {_why_no_labels(session)}")
 
     people = [library.folded_code(person.code) for person in session.present]
-    people += [library.folded_code(take.wizard)] * bool(
-        session.header.imported
-    )  # there, the robot is a person
+    if session.cues.skipped:  # a seat task, in which the robot is one of the people
+        people.append(library.folded_code(take.wizard))
     return Material(
         path=session.path,
         name=session.name,
@@ -189,11 +188,9 @@ def _reference(label: Label, delay_s: float, rules: Rules) -> float:
     t = label.t
     if rules.reference == "onset" and label.onset is not None and label.pressed is not None:
         t += label.onset - label.pressed - delay_s
-    return (
-        t
-        if rules.reaction_s is None or label.pressed is None
-        else t - rules.reaction_s - (label.listening_s or 0)
-    )
+    if rules.reaction_s is not None and label.pressed is not None:
+        t -= rules.reaction_s + (label.listening_s or 0)
+    return t
 
 
 def _pauses(session: Session) -> list[Pause]:
@@ -203,11 +200,11 @@ def _pauses(session: Session) -> list[Pause]:
     ended = {end: name for _, end, name in speech}
     talk, robot = merged((start, end) for start, end, _ in speech), _stretches(line.robot)
     owed = {round(t, 2): value for t, value in session.cues.owed}
+    # A corpus that says which silences are skipped has its own rule for a robot that starts in overlap.
+    overlap_s = 0 if session.cues.skipped else _OVERLAP_S
     pauses = []
     for (_, start), (end, _) in zip(talk, [*talk[1:], (session.duration, 0.0)], strict=False):
-        index = bisect.bisect_left(
-            robot, start - _OVERLAP_S * (not session.cues.skipped), key=lambda each: each[0]
-        )
+        index = bisect.bisect_left(robot, start - overlap_s, key=lambda each: each[0])
         heard = robot[index][0] if index < len(robot) and robot[index][0] < end else None
         if end > start and (heard is not None or not within(start, robot)):
             goes_on = began.get(end) == ended[start] and end - start <= HORIZON_S and heard is None

@@ -122,6 +122,8 @@ class Trainer:
             )
         kept, held, _ = holdout(chosen, self._seed)
         lessons = Lessons(*self._everything, self._rows(kept), self._rows(held))
+        if not (len(lessons.train) and len(lessons.dev)):
+            raise InputError("too few of these takes have any speech to set some aside: check them in review")
         knows_obligation = bool(lessons.windows.owed[lessons.train].isfinite().any())
         method = method._replace(
             obligation=method.obligation and knows_obligation and "obligation" not in without

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import time
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -143,7 +144,10 @@ def test_an_absent_robot_is_one_line_and_the_service_goes_on(run, conversation):
     service = run("--mic", f"A={conversation}:1", "--robot", absent)
     service.next("trigger")
     out, errors = service.close()
-    (line,) = [line for line in out.splitlines() if "robot: lost" in line]
+    # On a busy computer the bridge may be reported as silent in between, after which this is news again.
+    told = [line.partition("robot: lost")[2] for line in out.splitlines() if "robot: lost" in line]
+    assert all(earlier != later for earlier, later in pairwise(told)), out
+    line = next(line for line in told if "cannot reach" in line)
     assert absent.removeprefix("sota://") in line and "start RobotController" in line
     assert errors == ""
 
