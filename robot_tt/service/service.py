@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -54,7 +55,10 @@ class Service:
         check_bridge(config.for_bridge(config.sockets.publish, config.sockets.commands))
         check_camera(config.camera)
         check_buttons(config.buttons)
-        script = outline(config.robot.script, config.language)
+        # With the bridge on another computer, a shared configuration may name a script that is only there.
+        name = config.robot.script
+        elsewhere = config.robot.url == "none" and name and not Path(name).expanduser().exists()
+        script = outline("none" if elsewhere else name, config.language)
         with ExitStack() as cleanup:
             outlets = Outlets(config.sockets, cleanup, self._on_event)
             socket = cleanup.enter_context(

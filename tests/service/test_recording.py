@@ -198,7 +198,7 @@ def test_the_onset_is_found_where_the_robot_is_heard_in_a_microphone(rig, run, t
 
 
 def test_nobody_is_recorded_against_or_beyond_their_consent(run, noise, takes):
-    service = run(*mics(noise[0]), *ALONE, "--sessions", takes)
+    service = run(*mics(noise[0]), *ALONE, "--sessions", takes, "--script", "on-the-bridges-computer.txt")
     send = service.client.send
     send(p.PartReport("camera", p.PartHealth("ok")))
     only_a = p.Take([p.Participant("A", "P01", True, True)])
