@@ -33,3 +33,8 @@ def plain(validation_message: str) -> str:
     for name, words in _KINDS.items():
         problem = problem.replace(f"`{name}`", words)
     return problem[:1].lower() + problem[1:]
+
+
+def valid_text(value: object) -> str:
+    """For JSON and for showing. A file's name, or a message that holds one, need not be valid text."""
+    return str(value).encode(errors="replace").decode()

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from robot_tt.cli import corpus
 from robot_tt.cli.printing import harmless
-from robot_tt.errors import InputError, plain
+from robot_tt.errors import InputError, plain, valid_text
 from robot_tt.evaluation import comparison, running, saving
 from robot_tt.evaluation.corpus import identities
 from robot_tt.evaluation.result import Result, as_json
@@ -60,10 +60,10 @@ def run(args: argparse.Namespace) -> int:
     for (name, loaded), title in zip(models.items(), _titles(list(models)), strict=True):
         trials = running.trials(materials, name, patience=args.patience, without=without)
         results.append(
-            Result(_valid(name), title, trials, score(trials), [*filter(loaded.trained_on, people)])
+            Result(valid_text(name), title, trials, score(trials), [*filter(loaded.trained_on, people)])
         )
         if args.json:
-            more = {"identity": _valid(loaded.identity), "method": loaded.settings.method}
+            more = {"identity": valid_text(loaded.identity), "method": loaded.settings.method}
             print(as_json(results[-1], **more, patience=args.patience, without=without))
     if not args.json:
         _print_table(results)
@@ -92,12 +92,9 @@ def _prepare(report: Path) -> None:
 
 def _titles(names: list[str]) -> list[str]:
     stems = [Path(name).stem for name in names]
-    return [_valid(stem if stems.count(stem) == 1 else name) for name, stem in zip(names, stems, strict=True)]
-
-
-def _valid(name: str) -> str:
-    """A file's name need not be valid text."""
-    return name.encode(errors="replace").decode()
+    return [
+        valid_text(stem if stems.count(stem) == 1 else name) for name, stem in zip(names, stems, strict=True)
+    ]
 
 
 def _print_table(results: Sequence[Result]) -> None:

@@ -9,7 +9,7 @@ import msgspec
 
 from robot_tt.cli import options
 from robot_tt.cli.printing import as_json, as_text, harmless
-from robot_tt.errors import InputError
+from robot_tt.errors import InputError, valid_text
 from robot_tt.protocol import AnyEvent
 from robot_tt.replay import replay
 
@@ -31,8 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     for paths in [[path] for path in args.paths] if args.each else [args.paths]:
-        # A file's name need not be valid text.
-        label = {"file": str(paths[0]).encode(errors="replace").decode()} if args.each else {}
+        label = {"file": valid_text(paths[0])} if args.each else {}
         if label and not args.json:
             print(harmless(label["file"]))
         for event in _events(paths, args):

@@ -9,7 +9,7 @@ import msgspec
 
 from robot_tt.cli import corpus
 from robot_tt.cli.printing import harmless
-from robot_tt.errors import InputError
+from robot_tt.errors import InputError, valid_text
 from robot_tt.evaluation import comparison, saving
 from robot_tt.evaluation.corpus import identities
 from robot_tt.evaluation.holdout import Holdout, holdout
@@ -85,8 +85,8 @@ def run(args: argparse.Namespace) -> int:
     known = sorted({key for each in split.held for key in identities(each) if start.trained_on(key)})
     if args.json:
         fields = {
-            "model": _text(out),
-            "start": _text(args.start),
+            "model": valid_text(out),
+            "start": valid_text(args.start),
             "held_out_by": split.by,
             "beats_start": gain.f1 > 0,
         }
@@ -113,10 +113,6 @@ def _check_place(out: Path) -> None:
             raise InputError(
                 f"--out {out} is there already, and is not a model: choose another name"
             ) from None
-
-
-def _text(path: object) -> str:
-    return str(path).encode(errors="replace").decode()
 
 
 def _verdict(

@@ -14,7 +14,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from robot_tt.clock import SAMPLE_RATE
-from robot_tt.errors import InputError, RobotTTError, plain
+from robot_tt.errors import InputError, RobotTTError, plain, valid_text
 from robot_tt.protocol import Take, encode
 from robot_tt.sessions import editing, library, overview
 from robot_tt.sessions.agreement import agreement
@@ -71,7 +71,7 @@ def review_routes(root: Path, live: bool) -> APIRouter:
     @routes.get("/sessions")
     def sessions() -> Response:
         rows = [{"id": id} | _row(folder) for id, folder in listed().items()]
-        return _json({"folder": _text(root), "live": live, "sessions": rows})
+        return _json({"folder": valid_text(root), "live": live, "sessions": rows})
 
     @routes.get("/newest")
     def newest() -> Response:
@@ -124,8 +124,8 @@ def review_routes(root: Path, live: bool) -> APIRouter:
     def participant(code: str) -> Response:
         doubts: list[InputError] = []
         folders = library.with_participant(root, code, doubts.append) if root.exists() else []
-        takes = [{"id": _id(folder), "name": _text(folder.name)} for folder in folders]
-        return _json({"takes": takes, "doubts": list(map(_text, doubts))})
+        takes = [{"id": _id(folder), "name": valid_text(folder.name)} for folder in folders]
+        return _json({"takes": takes, "doubts": list(map(valid_text, doubts))})
 
     @routes.post("/erase")
     def erase(body: Body) -> Response:
@@ -140,11 +140,6 @@ def review_routes(root: Path, live: bool) -> APIRouter:
 
 def _id(folder: Path) -> str:
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
-
-
-def _text(value: object) -> str:
-    """A file's name need not be valid text."""
-    return str(value).encode(errors="replace").decode()
 
 
 def _stamp(folder: Path) -> Stamp:
@@ -172,7 +167,7 @@ def _row(folder: Path) -> dict[str, object]:
         # A recorder that dies changes no file.
         return {"summary": summary(Session(folder)) if brief.state == "recording" else brief}
     except RobotTTError as error:
-        return {"name": _text(folder.name), "error": _text(error)}
+        return {"name": valid_text(folder.name), "error": valid_text(error)}
 
 
 def _labels(session: Session) -> dict[str, object]:

@@ -16,7 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from robot_tt.console.guard import Guard
 from robot_tt.console.hub import Hub
 from robot_tt.console.review import review_routes
-from robot_tt.errors import RobotTTError
+from robot_tt.errors import RobotTTError, valid_text
 
 STATIC = Path(__file__).with_name("static")
 MAX_MESSAGE_BYTES = 64 << 10
@@ -41,7 +41,7 @@ def application(token: str | None, sessions: Path, hub: Hub | None) -> Guard:
 
     @app.exception_handler(RobotTTError)
     async def refuse(_: Request, error: RobotTTError) -> Response:
-        return JSONResponse({"error": str(error).encode(errors="replace").decode()}, 400)
+        return JSONResponse({"error": valid_text(error)}, 400)
 
     return Guard(app, token)
 

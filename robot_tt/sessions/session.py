@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from robot_tt import participants
 from robot_tt.clock import SAMPLE_RATE, to_samples
-from robot_tt.errors import InputError, RefusedError
+from robot_tt.errors import InputError, RefusedError, valid_text
 from robot_tt.protocol import Participant
 from robot_tt.sessions import format
 from robot_tt.sessions.format import Cues, End, Entry, Header
@@ -42,7 +42,7 @@ class Session:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         # For showing. A folder's name need not be valid text, and "." is no name.
-        self.name = self.path.resolve().name.encode(errors="replace").decode()
+        self.name = valid_text(self.path.resolve().name)
         self.header = read_header(self.path)
         self.names = [person.name for person in self.header.take.people]
         self.audio_paths = [self.path / format.audio_name(seat) for seat in range(len(self.names))]

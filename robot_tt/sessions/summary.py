@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from robot_tt.errors import valid_text
 from robot_tt.protocol import Take
 from robot_tt.sessions.format import Imported
 from robot_tt.sessions.session import Session, State
@@ -33,7 +34,7 @@ def summary(session: Session) -> Summary:
     header, timeline = session.header, session.timeline
     return Summary(
         name=session.name,
-        path=str(session.path.absolute()).encode(errors="replace").decode(),
+        path=valid_text(session.path.absolute()),
         started=header.started,
         duration=session.duration,
         state=session.state,
