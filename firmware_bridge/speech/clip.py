@@ -57,13 +57,16 @@ def decode(source: Path | bytes, name: str) -> Clip:
             if not MIN_RATE <= rate <= MAX_RATE:
                 raise InputError(f"{name} has a rate of {rate} Hz: convert it to {MIN_RATE} to {MAX_RATE} Hz")
             _check_length(file.frames, rate, name)
-            blocks = [block.mean(axis=1) for block in file.blocks(rate, dtype="float32", always_2d=True)]
+            # Not `blocks`, which repeats itself when a file is shorter than its header says.
+            blocks = [np.zeros(0, np.float32)]
+            while len(block := file.read(rate, dtype="float32", always_2d=True)):
+                blocks.append(block.mean(axis=1))
     except soundfile.LibsndfileError as error:
         cause = error.error_string.rstrip(". ")
         raise InputError(
             f"cannot read {name} as audio ({cause}): save it as WAV, FLAC, Ogg or MP3"
         ) from error
-    return from_samples(np.concatenate([np.zeros(0, np.float32), *blocks]), rate, name)
+    return from_samples(np.concatenate(blocks), rate, name)
 
 
 def to_pcm(clip: Clip) -> bytes:

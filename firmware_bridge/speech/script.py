@@ -1,6 +1,7 @@
 """Read a script: a text file with one utterance a line. docs/scripts.md describes the format."""
 
 import difflib
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -19,9 +20,16 @@ MAX_LINES = 1_000
 MAX_CHARACTERS = 2_000
 
 # It lists formats that cannot be read too, so that they get an error and their names are never spoken.
+_SUFFIX = r"\.(?:wav|flac|ogg|opus|mp3|aiff?|m4a|aac|wma)"
 _CLIP = re.compile(
-    r'"?(?P<path>[^|]+\.(?:wav|flac|ogg|opus|mp3|aiff?|m4a|aac|wma))"?(?:\s*\|\s*(?P<words>.*))?',
+    rf"""(?:["“]|'(?=.*{_SUFFIX}'))?(?P<path>[^|]+?{_SUFFIX})["”']?"""
+    r"(?:(?:\s*[|｜]|[^\S\t]*\t)\s*(?P<words>.*)|\s+[#＃].*)?",
     re.IGNORECASE,
+)
+_CLIP_WITHOUT_BAR = re.compile(rf'\S+{_SUFFIX}"?\s*[,;:，；：、]', re.IGNORECASE)
+# Only a known heading may have other brackets or a comment: any other such line is words to say.
+_KNOWN_HEADING = re.compile(
+    r"[\[［【](\s*(?:answers|lull|keys|slot|version)\b[^\]］】]*)[\]］】]\s*(?:[#＃].*)?", re.IGNORECASE
 )
 _HEADING = re.compile(r"[\[［](.*)[\]］]")
 _HEADING_WORDS = re.compile(r"\s*([^\s:：]*)[\s:：]*(.*)")
@@ -76,7 +84,7 @@ def load(name: str | None, language: Language) -> Script:
     """`name` is as in `RobotSettings.script`."""
     if name == "none":
         return Script()
-    return read(builtin(language) if name is None else Path(name).expanduser())
+    return read(builtin(language) if name is None else Path(os.path.expanduser(name)))  # noqa: PTH111
 
 
 def outline(name: str | None, language: Language) -> Outline:
@@ -109,7 +117,8 @@ def read_text(path: Path, kind: str) -> str:
 def parse(text: str, path: Path) -> Script:
     """`path` is the script's own: clips are looked for from its folder."""
     reader = _Reader(path)
-    for number, row in enumerate(map(str.strip, text.splitlines()), 1):
+    rows = text.replace("\ufeff", "").splitlines()  # files that were joined have a byte-order mark each
+    for number, row in enumerate(map(str.strip, rows), 1):
         if row and not row.startswith(("#", "＃")):
             reader.take(row, number)
     return reader.finish()
@@ -133,7 +142,7 @@ class _Reader:
             raise InputError(
                 f"{place}: it has over {MAX_CHARACTERS:,} characters; split it into several lines"
             )
-        if heading := _HEADING.fullmatch(row):
+        if heading := _KNOWN_HEADING.fullmatch(row) or _HEADING.fullmatch(row):
             self._head(heading[1], place)
         elif self._section is None:
             self._slots.add_row(row, place)
@@ -201,6 +210,10 @@ def _utterance(row: str, folder: Path, place: str) -> tuple[str, Path | None]:
     elif match := _CLIP.fullmatch(row):
         clip = folder / match["path"].replace("\\", "/")  # a script written on Windows works elsewhere
         return match["words"] or clip.name, clip
+    elif _CLIP_WITHOUT_BAR.match(row):
+        raise InputError(
+            f"{place}: put | between a clip and its words or, to have it spoken, start it with >"
+        )
     if not any(character.isalnum() for character in row):
         raise InputError(f"{place}: {row[:40]!r} has no words to say; remove it, or start it with #")
-    return row, None
+    return row.replace("\xa0", " "), None

@@ -39,6 +39,8 @@ class Slots:
 
     def add_row(self, row: str, place: str) -> None:
         table, values = self._tables[-1][0], _cells(row)
+        if not any(values):
+            return
         if len(values) != len(table.names) or not all(values):
             raise InputError(
                 f"{place}: this row needs one value for each of {' | '.join(table.names)}, and has "

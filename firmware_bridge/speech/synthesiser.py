@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -127,7 +128,7 @@ def _require(module: str, purpose: str, extra: str) -> None:
 
 
 def _find_voice(voice: str) -> Path:
-    path = Path(voice).expanduser().absolute()
+    path = Path(os.path.expanduser(voice)).absolute()  # noqa: PTH111
     for part in (path, Path(f"{path}.json")):
         if not part.is_file():
             raise InputError(

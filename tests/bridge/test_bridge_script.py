@@ -80,6 +80,7 @@ def test_a_script_as_people_save_it(tmp_path, newline, encoding):
         (b"a" * 2001, "over 2,000 characters"),
         (b"a\n" * 1001, "at most 1,000 utterances"),
         (b"#" * 1_000_001, "at most 1,000,000 bytes"),
+        (b"clips/a.wav,Hello", r"line 1: put \| between a clip and its words"),
         (b"\nabsent.wav", "line 2: there is no clip"),
         (b"a" * 300 + b".wav", "there is no clip"),
     ],
@@ -91,8 +92,33 @@ def test_a_bad_script_is_refused_with_the_cause(tmp_path, content, message):
         check_script(tmp_path / "script.txt")
 
 
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ("a b.wav\tSee b.wav", "a b.wav | See b.wav"),
+        ("a b.wav｜はい", "a b.wav | はい"),
+        ("a b.wav\t| Yes", "a b.wav | Yes"),
+        ("“a b.wav” | Yes", "a b.wav | Yes"),
+        ("'a b.wav'", "a b.wav"),
+        ("a b.wav  # take 2", "a b.wav"),
+        ("[Lull]  # when nobody talks", "[lull]"),
+        ("[keys #1] # at the desk\nq: Yes", "[keys #1]\nq: Yes"),
+        ("【lull】", "[lull]"),
+        ("\ufeff[lull]", "[lull]"),
+        ("Take\xa0your\xa0time.", "Take your time."),
+        ("[slot a | b]\n1 | 2\n | \n3 | 4", "[slot a | b]\n1 | 2\n\n3 | 4"),
+        ("[REC] #1 is a film", "> [REC] #1 is a film"),
+        ("【お知らせ】", "> 【お知らせ】"),
+        ("'tis.wav", "./'tis.wav"),
+    ],
+)
+def test_a_line_as_people_type_or_paste_it_means_what_the_clean_one_does(typed, clean):
+    first, second = (script.parse(f"Hi\n{rows}\n[lull]\nBye", Path("s.txt")) for rows in (typed, clean))
+    assert first == second
+
+
 def test_a_missing_script_or_a_folder_is_refused(tmp_path):
-    for path in (tmp_path / "absent.txt", tmp_path):
+    for path in (tmp_path / "absent.txt", tmp_path, "~lines.txt"):
         with pytest.raises(InputError, match="check the path"):
             check_script(path)
 
@@ -140,6 +166,12 @@ def test_a_bad_clip_is_refused_with_its_line(tmp_path, samples, rate, message):
     (tmp_path / "script.txt").write_text("a.wav")
     with pytest.raises(InputError, match=f"line 1: a.wav .*{message}"):
         check_script(tmp_path / "script.txt")
+
+
+def test_an_mp3_that_was_cut_short_ends_where_its_sound_does(tmp_path):
+    soundfile.write(tmp_path / "a.mp3", tone(5), clip.RATE)
+    whole = (tmp_path / "a.mp3").read_bytes()
+    assert clip.seconds(clip.decode(whole[: len(whole) // 2], "a")) == pytest.approx(2.5, abs=0.3)
 
 
 def test_too_much_sound_is_refused(tmp_path, monkeypatch):

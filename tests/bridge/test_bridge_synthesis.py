@@ -76,6 +76,8 @@ def test_a_missing_engine_or_voice_says_what_to_do(monkeypatch, tmp_path):
         Synthesiser("ja").engine_for("OK")
     with pytest.raises(RobotTTError, match="no English speech engine"):
         Synthesiser("en").engine_for("OK")
+    with pytest.raises(RobotTTError, match=r"~voice\.onnx: no such file"):
+        Synthesiser("en", "~voice.onnx")
     (tmp_path / "voice.onnx").touch()
     with pytest.raises(RobotTTError, match=r"voice\.onnx\.json: no such file"):
         Synthesiser("en", str(tmp_path / "voice.onnx"))
