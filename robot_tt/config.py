@@ -27,6 +27,8 @@ FORMAT = 1
 MAX_BYTES = 1 << 20
 
 _CHOICES = ("language", "backend", "mode", "mount")
+# Settings that hold either one of these words or the user's own text.
+_KEYWORDS = {"url": ("none", "sim", "speaker"), "script": ("none",), "address": ("off",)}
 _CONTROLS = re.compile(r"[\x00-\x1f]")
 
 
@@ -148,8 +150,8 @@ def load(path: Path) -> Config:
 
     for person in config.people:
         person.mic = f"file:{beside(file)}" if (file := file_named(person.mic)) else person.mic
-    if config.robot.script not in (None, "none"):
-        config.robot.script = beside(config.robot.script or "")
+    if config.robot.script is not None and config.robot.script != "none":
+        config.robot.script = beside(config.robot.script)
     if config.early.phrases:
         config.early.phrases = beside(config.early.phrases)
     if config.robot.voice:
@@ -164,6 +166,16 @@ def load(path: Path) -> Config:
     if config.camera.model != "default":
         config.camera.model = beside(config.camera.model)
     return config
+
+
+def spelt(name: str, value: object) -> object:
+    """A setting's value, with a choice or a keyword in the letter case that the code compares it in."""
+    if not isinstance(value, str):
+        return value
+    word = value.strip().lower()
+    if name == "system":
+        return word.upper()
+    return word if name in _CHOICES or word in _KEYWORDS.get(name, ()) else value
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -186,10 +198,8 @@ def _folded(value: Any, path: Path, key: str = "") -> Any:
     """Letter case does not matter in a setting's name, or in a choice from a list."""
     if isinstance(value, list):
         return [_folded(_spelt_out(item) if key == "conditions" else item, path) for item in value]
-    if key == "system" and isinstance(value, str):
-        return value.upper()
     if not isinstance(value, dict) or key == "bearings":  # whose keys are people's names
-        return value.lower() if isinstance(value, str) and key in _CHOICES else value
+        return spelt(key, value)
     folded = {name.lower(): _folded(item, path, name.lower()) for name, item in value.items()}
     if len(folded) < len(value):
         ((name, _),) = Counter(map(str.lower, value)).most_common(1)

@@ -54,7 +54,7 @@ def label(device: Device, devices: Sequence[Device]) -> str:
 
 def choose(text: str, devices: Sequence[Device]) -> Device | None:
     """The device that `text` names, if any: `default`, or NAME, NAME#2 or NAME@HOST_API, whole or in part."""
-    if text == "default":
+    if text.lower() == "default":
         if default := next((device for device in devices if device.default), None):
             return default
         raise InputError(

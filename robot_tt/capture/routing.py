@@ -1,5 +1,6 @@
 """From what the user wrote for each person to the sources to open and the channel that each person gets."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -80,7 +81,8 @@ def _split_channel(text: str) -> tuple[str, int | None]:
 def _parse(text: str, inputs: Callable[[], Sequence[Device]]) -> tuple[Origin, int | None]:
     stem, channel = _split_channel(text)
     if file_named(text):
-        return Path(stem.removeprefix("file:")).expanduser().resolve(), channel
+        path = os.path.expanduser(stem.removeprefix("file:"))  # noqa: PTH111 (pathlib's raises for ~talk.wav)
+        return Path(os.path.realpath(path)), channel
     if text.startswith("tcp://"):
         has_port = re.search(r":[0-9]+$", stem)
         endpoint = stem if has_port else text

@@ -112,7 +112,7 @@ def configuration(args: argparse.Namespace, defaults: "Config | None" = None) ->
     settings = config.load(args.config) if getattr(args, "config", None) else defaults or config.Config()
     for option, (*tables, name) in _SETTINGS.items():
         if (value := getattr(args, option, None)) is not None:
-            setattr(getattr(settings, tables[0]) if tables else settings, name, value)
+            setattr(getattr(settings, tables[0]) if tables else settings, name, config.spelt(name, value))
     if getattr(args, "mic", None):
         settings.people = _people(args.mic, settings)
     return settings

@@ -47,6 +47,11 @@ def test_each_label_chooses_its_own_device(devices):
     assert [choose(label(device, devices), devices) for device in devices] == devices
 
 
+def test_default_may_have_capitals():
+    devices = [MACOS[0], replace(MACOS[2], default=True)]
+    assert choose("Default", devices) == devices[1]
+
+
 def test_people_on_one_device_share_it_and_take_its_channels_in_order():
     assert routed(LINUX, A="Desk Pro", B="pro") == [(LINUX[4], {"A": 0, "B": 1})]
 
@@ -56,6 +61,7 @@ def test_people_on_one_device_share_it_and_take_its_channels_in_order():
     [
         ("会話.WAV", Path("会話.WAV").resolve(), 0),
         (r"C:\takes\a.flac:2", Path(r"C:\takes\a.flac").resolve(), 1),
+        ("~talk.wav", Path("~talk.wav").resolve(), 0),
         ("file:take:3", Path("take").resolve(), 2),
         ("tcp://127.0.0.1:560", "tcp://127.0.0.1:560", 0),
         ("tcp://localhost:5560:2", "tcp://127.0.0.1:5560", 1),

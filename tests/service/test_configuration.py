@@ -1,4 +1,5 @@
 import re
+from argparse import Namespace
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robot_tt import config
+from robot_tt.cli import options
 from robot_tt.errors import InputError
 
 EXAMPLE = (Path(__file__).parents[2] / "deploy" / "robot-tt.toml").read_text(encoding="utf-8")
@@ -41,6 +43,13 @@ def test_japanese_text_and_paths_beside_the_file(load, tmp_path, encoding, line_
 def test_letter_case_matters_only_in_the_users_own_text(load):
     loaded = load("Language = 'JA'\n[[People]]\nName = 'Toma 👩\u200d🔬'\nMIC = 'USB'")
     assert (loaded.language, loaded.people) == ("ja", [config.Person("Toma 👩\u200d🔬", "USB")])
+
+
+def test_a_keyword_may_have_capitals_in_the_file_and_in_an_option(load):
+    clean = load("[robot]\nurl = 'none'\nscript = 'none'\n[console]\naddress = 'off'")
+    assert load("[robot]\nurl = 'None'\nscript = 'NONE'\n[console]\naddress = 'Off '") == clean
+    assert options.configuration(Namespace(robot="None", script="NONE", console="OFF")) == clean
+    assert load("[robot]\nurl = 'speaker:USB'").robot.url == "speaker:USB"
 
 
 @pytest.mark.parametrize("encoding", ["shift_jis", "utf-16"])
