@@ -98,6 +98,7 @@ def test_a_bad_message_is_reported_and_the_next_is_heard(endpoint, sender):
         ([header(channels=1), b""], "has only 1"),
         ([header(format="float32"), bytes(12)], "multiple of 8"),
         ([header(format="float32"), np.float32([0, np.nan]).tobytes()], "NaN"),
+        ([header(format="float32"), np.float32([0, -9_000]).tobytes()], "reach 9000"),
     ],
 )
 def test_what_is_wrong_with_a_message_is_named(message, complaint):
