@@ -98,6 +98,11 @@ def command(args: argparse.Namespace, via: str) -> protocol.AnyCommand:
         if "text" in fields and "line" in fields:
             raise ValueError("it has both text and --line")
         made: protocol.AnyCommand = msgspec.convert(fields, protocol.AnyCommand, strict=False)
+        protocol.encode(made)
+    except UnicodeEncodeError:
+        raise InputError(
+            f"cannot send {args.type}: its words are not UTF-8; set the terminal to that"
+        ) from None
     except (msgspec.ValidationError, ValueError) as error:
         form = f"{args.type} {usage}" if usage else f"{args.type}, with any options from its --help"
         raise InputError(f"cannot send {args.type} ({plain(str(error))}): give {form}") from None

@@ -96,3 +96,9 @@ def test_a_command_that_missed_the_disk_fails_with_the_cause_and_numpy_is_never_
     assert sent.returncode == 1
     assert sent.stderr.endswith("did not reach the disk: the disk is full\n")
     assert "numpy" not in sent.stderr
+
+
+@pytest.mark.parametrize("words", ["speak", "look", "start_take --group"])
+def test_words_from_a_terminal_in_another_encoding_are_refused(send, service, capsys, words):
+    assert send(f"{words} {'はい'.encode('shift_jis').decode(errors='surrogateescape')}") == 1
+    assert "not UTF-8" in capsys.readouterr().err and not service.log
