@@ -11,6 +11,7 @@ from pathlib import Path
 def follow_parent() -> tuple[bytes, threading.Event]:
     """The parent's first line, and an event that is set when the parent has gone."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the child tidies up then too
+    os.environ.pop("NOTIFY_SOCKET", None)  # systemd logs a warning for each message that is not the parent's
     # On Windows a read that waits on standard input can block DLL loading, so the pipe is moved off it.
     # It has no buffer, because a daemon thread that holds a buffer's lock aborts the interpreter's exit.
     pipe = os.fdopen(os.dup(0), "rb", buffering=0)

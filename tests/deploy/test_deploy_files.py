@@ -5,6 +5,7 @@ import shlex
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -117,6 +118,14 @@ def test_the_watchdog_is_fed_without_audio_and_starves_when_the_audio_loop_hangs
         finally:
             free.set()
             stop.set()
+
+
+def test_a_child_of_the_service_sends_systemd_nothing(systemd):
+    child = "from robot_tt import lifeline, watchdog; lifeline.follow_parent(); watchdog.Watchdog().beat()"
+    subprocess.run([sys.executable, "-c", child], input=b"\n", check=True)
+    systemd.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        systemd.recv(99)
 
 
 def test_the_bridge_unit_is_ready_with_no_service_and_stops_cleanly(systemd, tmp_path):
