@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Self
 
+import msgspec
 import zmq
-import zmq.asyncio
 
 from robot_tt import protocol, sockets
 from robot_tt.errors import NoServiceError, RefusedError
@@ -52,7 +52,10 @@ class Inbox:
         if frames[0] not in _KNOWN_TYPES:  # from a newer service
             self._next_seq += 1
             return
-        event = protocol.decode_event(frames[1])
+        try:
+            event = protocol.decode_event(frames[-1])
+        except (msgspec.DecodeError, UnicodeDecodeError):  # the gap in `seq` counts it as missed
+            return
         other_run = isinstance(event, Health) and self._run not in (None, event.run)
         if other_run or event.seq < self._next_seq:
             self.restarts += 1
@@ -133,7 +136,13 @@ class _Connection:
             with contextlib.closing(line):
                 line.check()
             raise NoServiceError(f"no answer from {self._commands}: is `robot-tt run` running there?")
-        reply = protocol.decode_reply(line.socket.recv())
+        try:
+            reply = protocol.decode_reply(line.socket.recv())
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            line.close()
+            raise NoServiceError(
+                f"what answers at {self._commands} is not this version of robot-tt: check the address"
+            ) from None
         with self._lock:
             self._idle.append(line)
         if not reply.ok:
@@ -215,6 +224,8 @@ class AsyncClient(_Connection):
 
 
 async def _readable(socket: zmq.Socket[bytes], timeout_ms: int) -> None:
-    poller = zmq.asyncio.Poller()
+    from zmq.asyncio import Poller  # here, because loading asyncio slows the start of every other client
+
+    poller = Poller()
     poller.register(socket, zmq.POLLIN)
     await poller.poll(timeout_ms)

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import zmq
-from zmq.utils.monitor import recv_monitor_message
 
 from robot_tt import keys
 from robot_tt.errors import InputError, RobotTTError
@@ -160,6 +159,8 @@ class Line:
     def check(self) -> None:
         """Raise KeysError if the other end has turned it away. It then needs replacing."""
         while self._monitor and self._monitor.poll(0):
+            from zmq.utils.monitor import recv_monitor_message  # it loads asyncio, which slows the start
+
             event = recv_monitor_message(self._monitor)["event"]
             if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
                 self._failures = 0

@@ -57,6 +57,14 @@ def test_missed_events_restarts_and_unknown_types_are_accounted_for():
     assert (read(inbox, 201), inbox.missed, inbox.restarts) == (["health", "trigger"], 43, 1)
 
 
+def test_an_event_that_cannot_be_read_counts_as_missed():
+    inbox = Inbox()
+    newer = [b"cancel", b'{"type": "cancel", "t": 1, "seq": 1, "id": 1, "reason": "novelty"}']
+    for frames in health(1, 0), newer, [b"trigger"], health(2, 2):
+        inbox.put(frames, 100)
+    assert (read(inbox, 100), inbox.missed) == (["health", "health"], 1)
+
+
 def states(levels_db):
     """One microphone's state in each event; None is digital silence."""
     monitor, seen = Monitor("run", [Talker("A")], RobotHealth("none")), {}

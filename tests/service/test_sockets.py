@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -179,6 +180,21 @@ def test_a_command_that_found_no_service_is_not_delivered_later():
             client.send(protocol.Speak())
         late.bind(endpoint)
         assert not late.poll(500)
+
+
+def test_another_program_on_the_command_port_is_named():
+    endpoint = free_endpoint()
+    with (
+        Client(free_endpoint(), endpoint, timeout_s=20) as client,
+        zmq.Context.instance().socket(zmq.REP) as other,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        other.bind(endpoint)
+        sent = thread.submit(client.send, protocol.Status())
+        other.recv()
+        other.send(b"World")
+        with pytest.raises(NoServiceError, match="not this version of robot-tt"):
+            sent.result()
 
 
 def test_a_refusal_is_raised(idle):
