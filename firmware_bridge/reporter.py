@@ -61,7 +61,7 @@ class Reporter:
         while not self._closing:
             with self._state:
                 self._changed = False
-            self._empty_outbox()
+            emptied = self._empty_outbox()
             health = self._health()
             troubles = {health.detail} if health.state in ("fault", "lost") else set()
             try:
@@ -71,22 +71,29 @@ class Reporter:
             for trouble in troubles - told:
                 self._on_trouble(trouble)
             told = troubles
-            with self._state:
-                self._state.wait_for(lambda: self._changed or self._outbox or self._closing, HEARTBEAT_S)
+            self._rest(emptied)
 
-    def _empty_outbox(self) -> None:
+    def _rest(self, emptied: bool) -> None:
+        """A command that is still owed waits for the next heartbeat, as a try can fail at once."""
+        with self._state:
+            self._state.wait_for(
+                lambda: self._changed or (emptied and self._outbox) or self._closing, HEARTBEAT_S
+            )
+
+    def _empty_outbox(self) -> bool:
         while self._outbox and not self._closing:
             try:
                 self._client.send(self._outbox[0])
             except NoServiceError:
                 # A service that missed the end of a line would wait for ever. The rest is stale.
                 if isinstance(self._outbox[0], RobotEnded):
-                    continue
+                    return False
             except RefusedError:
                 pass
             with self._state:
                 self._outbox.popleft()
                 self._state.notify_all()
+        return True
 
     def _health(self) -> RobotHealth:
         health, doing = replace(self._robot.health, upcoming=self._upcoming), self._doing

@@ -1,13 +1,18 @@
 """The whole bridge, between a fake service and the simulator."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 from bridge_fakes import answer, lengths, rebind, tone, until
 
+from firmware_bridge.reporter import Reporter
+from firmware_bridge.robots.speaker import Speaker
 from firmware_bridge.speech import clip
 from robot_tt import protocol as p
+from robot_tt.errors import NoServiceError
 
 both = pytest.mark.parametrize("sota", ["streaming", "classic"], indirect=True)
 LONG = clip.to_wav(tone(30))
@@ -202,3 +207,16 @@ def test_a_stalled_service_still_learns_that_the_robot_is_quiet_and_gets_no_uncl
     service.answering = True
     until(lambda: service.got(p.RobotEnded))
     assert len(sota.sounds) == 1
+
+
+def test_a_service_that_goes_in_mid_line_is_told_of():
+    client, troubles = Mock(), []
+    client.send.side_effect = NoServiceError("no answer")
+    reporter = Reporter(client, Speaker(None), troubles.append)
+    reporter.tell(p.RobotEnded())
+    with ThreadPoolExecutor(1) as thread, closing(reporter):
+        thread.submit(reporter.run)
+        until(lambda: troubles == ["no answer"])
+        assert not reporter.flush(0)
+        client.send.side_effect = None
+        assert reporter.flush(20)
