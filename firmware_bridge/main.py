@@ -43,13 +43,14 @@ def serve(
     """Drive the robot until `stop` is set, then silence it. The service and the robot may come and go.
 
     `on_trouble` is told when either goes, for a bridge whose operator cannot see the service's `health`.
+    Call `check` first, or a bad clip is found only after the robot has been opened.
     """
-    check(settings)
     if urls.parse(settings.robot.url).kind == "none":
         # Another program may be the robot, so nothing is reported or declined.
         while not stop.wait(_IDLE_WAIT_S):
             pass
         return
+    lines = script.load(settings.robot.script, settings.language)
     with ExitStack() as stack:
         client = stack.enter_context(Client(settings.publish, settings.commands, _SERVICE_TIMEOUT_S))
         robot = stack.enter_context(urls.open_robot(settings.robot))
@@ -63,7 +64,6 @@ def serve(
         threads.append(stack.enter_context(_running("mouth", mouth.run, mouth.close)))
 
         # The fixed lines are rendered first, so that none of them ever waits for an engine.
-        lines = script.load(settings.robot.script, settings.language)
         fixed = dict(takewhile(lambda _: not stop.is_set(), recordings.render(lines, synthesiser)))
         renderer = Renderer(synthesiser)
         threads.append(stack.enter_context(_running("renderer", renderer.run, renderer.close)))

@@ -8,11 +8,7 @@ from urllib.parse import unquote, urlsplit
 from firmware_bridge.robots import serial_wire
 from firmware_bridge.robots import sota_wire as wire
 from firmware_bridge.robots.base import Robot
-from firmware_bridge.robots.serial_robot import SerialRobot
-from firmware_bridge.robots.sota import Sota
-from firmware_bridge.robots.speaker import Speaker
 from firmware_bridge.settings import RobotSettings
-from firmware_bridge.simulator import Simulator
 from robot_tt.errors import InputError
 
 _CHOICES = "use sota://HOST[:PORT], serial://PORT, speaker, speaker:NAME, sim or none"
@@ -77,14 +73,25 @@ def _serial(url: str, rest: str) -> RobotUrl:
 
 @contextmanager
 def open_robot(settings: RobotSettings) -> Iterator[Robot]:
+    """Only the driver that is used is loaded, so that the bridge starts sooner."""
     url = parse(settings.url)
     if url.kind == "speaker":
+        from firmware_bridge.robots.speaker import Speaker
+
         yield Speaker(url.name or None)
     elif url.kind == "sota":
+        from firmware_bridge.robots.sota import Sota
+
         yield Sota((url.name, url.port), settings)
     elif url.kind == "serial":
+        from firmware_bridge.robots.serial_robot import SerialRobot
+        from firmware_bridge.robots.speaker import Speaker
+
         yield SerialRobot(url.name, url.baud, Speaker(url.speaker or None))
     elif url.kind == "sim":
+        from firmware_bridge.robots.sota import Sota
+        from firmware_bridge.simulator import Simulator
+
         with Simulator(start_delay_s=settings.likely_delay_s, history=0) as simulator:
             yield Sota(simulator.address, settings)
     else:

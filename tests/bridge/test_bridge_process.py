@@ -57,9 +57,14 @@ def test_it_takes_only_the_protocol_and_the_client_from_robot_tt():
     code = "import sys, firmware_bridge.main; print(*sorted(m for m in sys.modules if 'robot_tt.' in m))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert loaded == [
-        f"robot_tt.{m}"
-        for m in ("chatter", "client", "devices", "errors", "keys", "protocol", "sockets", "watchdog")
+        f"robot_tt.{m}" for m in ("client", "errors", "keys", "protocol", "sockets", "watchdog")
     ]
+
+
+def test_it_starts_without_asyncio_or_another_robots_driver():
+    code = "import sys, firmware_bridge.main; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"asyncio", "serial", "firmware_bridge.simulator"} & set(loaded)
 
 
 def test_the_loudspeaker_plays_a_whole_line_and_stops_on_barge_in(service, child, rig):
