@@ -11,13 +11,12 @@ from firmware_bridge.speech import clip
 from firmware_bridge.speech.repertoire import Utterance
 from robot_tt.client import Client
 from robot_tt.errors import RobotTTError
-from robot_tt.protocol import Claim, Decline, RobotAudio, RobotEnded, RobotStarted
+from robot_tt.protocol import MAX_TEXT, Claim, Decline, RobotAudio, RobotEnded, RobotStarted
 
 log = logging.getLogger(__name__)
 
 _FLUSH_S = 1.0
 _SHOWN_CHARACTERS = 80
-_REPORTED_CHARACTERS = 2_000  # the protocol's limit, which filled slots can pass
 
 
 @dataclass
@@ -91,8 +90,8 @@ class Mouth:
 
         def audible() -> None:
             turn.audible = True
-            self._begun = (turn.id, len(sound) / clip.RATE)
-            self._reporter.tell(RobotStarted(turn.id, words[:_REPORTED_CHARACTERS] or None))
+            self._begun = (turn.id, clip.seconds(sound))
+            self._reporter.tell(RobotStarted(turn.id, words[:MAX_TEXT] or None))  # filled slots can pass it
             turn.utterance.said()
             shown = " ".join(words.split())[:_SHOWN_CHARACTERS] or "(audio)"
             self._reporter.doing(f'saying "{shown}"')

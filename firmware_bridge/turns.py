@@ -40,9 +40,8 @@ class Turns:
                 self._mouth.stop(event.id)
                 if event.id == self._awaited:
                     self._awaited = None
-            case BargeIn() if (
-                self._stop_on_barge_in and self._mode == "auto"
-            ):  # else it is the operator's call
+            # In the other modes it is the operator's call.
+            case BargeIn() if self._stop_on_barge_in and self._mode == "auto":
                 self._mouth.stop()
             case Hush():
                 self.forget()

@@ -90,9 +90,8 @@ class Camera:
             else:
                 image = np.asarray(self._room.draw(self.people, *self._robot.body.facing(now), now))
             grain = self._grain[self._rng.integers(HEIGHT) :][:HEIGHT]
-            self._jpeg = cv2.imencode(".jpg", cv2.add(image, grain), (cv2.IMWRITE_JPEG_QUALITY, 85))[
-                1
-            ].tobytes()
+            _, jpeg = cv2.imencode(".jpg", cv2.add(image, grain), (cv2.IMWRITE_JPEG_QUALITY, 85))
+            self._jpeg = jpeg.tobytes()
         return self._jpeg
 
     def _stream(self, viewer: BaseHTTPRequestHandler) -> None:
