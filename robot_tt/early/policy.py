@@ -22,7 +22,7 @@ _CACHE_VERSION = 2
 _BELIEFS = np.array([0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.997])
 _PROGRESS = np.array([0.35, 0.55, 0.75, 0.9])
 _NEVER = 2.0
-_WAIT, _DECIDE = 0, 1
+_FINAL = -1
 _PASSES = 3
 # A state that is seldom visited starts from what its belief promises, as if from this many visits.
 _PRIOR_VISITS = 30
@@ -66,22 +66,26 @@ def learn(episodes: Episodes, lateness: float = LATENESS) -> Policy:
     endings = np.where(episodes.belief >= _BELIEFS[0], rewards, 0)
     beliefs, shares = np.array([0.25, *_BELIEFS]), np.array([0.2, *_PROGRESS])[:, None]
     promised = (beliefs * (2 - lateness * shares) - 1).ravel().tolist()
-    q = [[1 - lateness] * len(promised), promised]
+    waiting, deciding = [1 - lateness] * len(promised), promised
 
-    by_episode = [*zip(states.T.tolist(), rewards.T.tolist(), endings.T.tolist(), episodes.last, strict=True)]
+    # Each episode's steps, the last first. The final result is no state, and has only its reward.
+    steps = np.arange(len(states))[:, None]
+    taken, final = (steps <= episodes.last).T[:, ::-1], steps == episodes.last
+    path = np.where(final, _FINAL, states).T[:, ::-1][taken].tolist()
+    earned = np.where(final, endings, rewards).T[:, ::-1][taken].tolist()
     for _ in range(_PASSES):
-        visits = [_PRIOR_VISITS] * len(promised)
-        for path, earned, ending, last in by_episode:
-            future = ending[last]
-            for step in reversed(range(last)):
-                state = path[step]
-                visits[state] += 1
-                for action, target in (_WAIT, future), (_DECIDE, earned[step]):
-                    q[action][state] += (target - q[action][state]) / visits[state]
-                future = max(q[_WAIT][state], q[_DECIDE][state])
+        visits, future = [_PRIOR_VISITS] * len(promised), 0.0
+        for state, reward in zip(path, earned, strict=True):
+            if state == _FINAL:
+                future = reward
+                continue
+            visits[state] = count = visits[state] + 1
+            waiting[state] = wait = waiting[state] + (future - waiting[state]) / count
+            deciding[state] = decide = deciding[state] + (reward - deciding[state]) / count
+            future = wait if wait > decide else decide  # much quicker than a call of max
 
     # More belief is never a reason to wait, so each bin keeps the threshold that gains the most.
-    gains = ((np.array(q[_DECIDE]) - q[_WAIT]) * visits).reshape(len(shares), -1)[:, 1:]
+    gains = (np.subtract(deciding, waiting) * visits).reshape(len(shares), -1)[:, 1:]
     from_each = np.cumsum(np.pad(gains, ((0, 0), (0, 1)))[:, ::-1], axis=1)[:, ::-1]
     return Policy(np.append(_BELIEFS, _NEVER)[from_each.argmax(axis=1)].tolist())
 

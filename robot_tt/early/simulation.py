@@ -52,9 +52,8 @@ def outcome(simulator: Simulator, user: User, episodes: int, seed: int, baseline
     if not baseline:
         return Outcome(user.error_rate, learnt, [], [])
     latest = simulator.run(user, trust._replace(persistence=1, memory=0), episodes, 2 * seed + 1)
-    return Outcome(
-        user.error_rate,
-        learnt,
-        [score(test, policy.learn(training, lateness)) for lateness in _LATENESS],
-        [score(latest, Rule(share)) for share in _SHARES],
-    )
+    curve = [
+        learnt if lateness == policy.LATENESS else score(test, policy.learn(training, lateness))
+        for lateness in _LATENESS
+    ]
+    return Outcome(user.error_rate, learnt, curve, [score(latest, Rule(share)) for share in _SHARES])
