@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from robot_tt.cli.corpus import require
 from robot_tt.cli.printing import harmless, warn
 from robot_tt.early import phrases, simulation
 from robot_tt.early.phrases import PhraseList
@@ -142,6 +141,8 @@ def _clip_text(path: Path, replayed: "Replayed") -> str:
 
 
 def _simulate(args: argparse.Namespace) -> int:
+    from robot_tt.cli.corpus import require
+
     _within("--episodes", args.episodes, 1, _MOST_EPISODES)
     _within("--persistence", args.persistence, 0, 1)
     _within("--seed", args.seed, 0, 2**32 - 1)

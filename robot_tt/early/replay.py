@@ -13,10 +13,10 @@ from robot_tt.audiofile import AudioFile, to_pcm
 from robot_tt.clock import FRAME_SAMPLES, SAMPLE_RATE, to_samples, to_seconds
 from robot_tt.early.listener import CLOSED_S, Decision
 from robot_tt.early.phrases import PhraseList
-from robot_tt.early.systems import SYSTEMS
+from robot_tt.early.systems import SYSTEMS, due
 from robot_tt.features.phones import Floats
 from robot_tt.features.resample import Resampler
-from robot_tt.protocol import AnyEvent, Prepare, System, Telemetry, Trigger
+from robot_tt.protocol import AnyEvent, System, Telemetry, Trigger
 from robot_tt.timing.taker import TurnTaker
 
 _PERSON = "A"
@@ -61,20 +61,21 @@ class Player:
         self._fresh = _Run(phrase_list, startup_s, model)
 
     def play(self, samples: Floats) -> Replayed:
-        """The systems differ only once a phrase is prepared, so B and C are forked from A just before."""
+        """The systems differ only once an answer is due, so B and C are each forked from A just before."""
         padded = to_pcm(np.concatenate([samples, _HISS]))[:, None]
         blocks = [padded[start : start + _BLOCK_SAMPLES] for start in range(0, len(padded), _BLOCK_SAMPLES)]
-        run, events = copy.deepcopy(self._fresh), list[AnyEvent]()
-        fork, forked_at, prepared = self._fresh, 0, False
+        run = copy.deepcopy(self._fresh)
+        of_a: list[AnyEvent] = []
+        events: dict[System, Iterable[AnyEvent]] = {"A": of_a}
         for at, block in enumerate(blocks):
-            if at and not prepared:
-                fork, forked_at = copy.deepcopy(run), at
-            events += (made := run.taker.push(block))
-            prepared = prepared or any(isinstance(event, Prepare) and event.phrase for event in made)
+            before = copy.deepcopy(run) if len(events) < len(SYSTEMS) else run
+            of_a += run.taker.push(block)
+            for system in run.due - events.keys():
+                events[system] = copy.deepcopy(before).under(system, blocks[at:])
 
         triggers: dict[System, tuple[float, str]] = {}
-        for system in SYSTEMS if prepared else ():
-            for event in events if system == "A" else copy.deepcopy(fork).under(system, blocks[forked_at:]):
+        for system in SYSTEMS:
+            for event in events.get(system, ()):
                 if isinstance(event, Trigger) and event.phrase:
                     triggers[system] = event.t, event.phrase
                     break
@@ -85,10 +86,12 @@ class Player:
 
 
 class _Run:
-    """An engine under system A, and the utterances that its listener has followed."""
+    """An engine under system A, its listener's utterances, and the systems that have been `due` to answer."""
 
     def __init__(self, phrase_list: PhraseList, startup_s: float, model: str) -> None:
         self.utterances: list[Utterance] = []
+        self.due: set[System] = set()
+        self._startup_s = startup_s
         self.taker = TurnTaker(
             [_PERSON],
             model=model,
@@ -108,6 +111,7 @@ class _Run:
         engine = self.taker.engine
         assert engine.anticipation
         talker, listener = engine.talkers[0], engine.anticipation.listeners[_PERSON]
+        self.due.update(each for each in SYSTEMS if due(each, listener.decision, frame.t, self._startup_s))
         if listener.listening and not (self.utterances and self.utterances[-1].start_t == listener.onset_t):
             self.utterances.append(Utterance(listener.onset_t, frame.t))
         if self.utterances:
