@@ -1,5 +1,6 @@
 """Open audio files, with errors that name the file and the cause."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,10 +22,13 @@ class AudioFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        if not path.is_file():
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises if a parent may not be read)
             raise InputError(f"{path}: no such audio file; check the path")
+        if path.suffix.lower() == ".raw":
+            raise InputError(f"{path}: a raw file does not say its rate; save it as WAV, FLAC, Ogg or MP3")
         try:
-            self._file = soundfile.SoundFile(path)
+            # soundfile cannot encode a name that is not valid text, as one from a Japanese archive may be.
+            self._file = soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path)
         except soundfile.LibsndfileError as error:
             raise self._unreadable(error) from error
         self.rate: int = self._file.samplerate

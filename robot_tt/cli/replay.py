@@ -1,6 +1,7 @@
 """`robot-tt replay`: the events for recordings."""
 
 import argparse
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _events(paths: list[Path], args: argparse.Namespace) -> Iterator[AnyEvent]:
-    if not any(path.is_dir() for path in paths):
+    if not any(map(os.path.isdir, paths)):
         if args.faces:
             raise InputError("--faces needs a session with video, and audio files have none: leave it out")
         names = [name.strip() for name in args.names.split(",")] if args.names else None

@@ -1,5 +1,6 @@
 """`robot-tt import` with label files, from the command line to the session."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -184,3 +185,17 @@ def test_an_interrupted_import_fails_and_leaves_nothing(cli, monkeypatch):
     monkeypatch.setattr(writing, "write_rest", lambda *_: signal.default_int_handler(signal.SIGINT, None))
     assert cli("audacity talk.txt --robot robot --person ann=1") == (130, "")
     assert not list(Path("out").iterdir())
+
+
+def test_audio_whose_name_is_not_valid_text_is_read(cli):
+    name = os.fsdecode("録音.wav".encode("cp932"))
+    Path("talk.WAV").rename(name)
+    assert cli("audacity talk.txt --robot robot --person Ann=2 --audio", name) == (0, "")
+    assert Session("out/talk").audio(8_000, 8_001)[0] == pytest.approx([2000, 0], abs=2)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("talk.RAW", "a raw file"), ("a" * 300, "no such audio file")])
+def test_audio_that_cannot_be_opened_is_named(cli, capsys, name, cause):
+    Path("talk.WAV").rename("talk.RAW")
+    assert main(["replay", name]) == 1
+    assert f"{name}: {cause}" in capsys.readouterr().err
