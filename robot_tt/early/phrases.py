@@ -193,7 +193,8 @@ def _parse(text: str, name: str) -> list[Phrase]:
         tabs = tabs or "\t" in row.strip()
         said, answer, reading = _columns(row, tabs, place)
         if _is_header(row):
-            if phrases or said.lower() not in _PHRASE or reading.lower() not in ("", *_READING):
+            in_order = said.lower() in _PHRASE and answer.lower() not in _READING
+            if phrases or not in_order or reading.lower() not in ("", *_READING):
                 raise InputError(
                     f"{place}: a table starts with its header, and has the columns phrase, answer and "
                     "reading in that order, with tabs or | between"
@@ -232,7 +233,7 @@ def _ignoring(written: str, so_far: bool, place: str) -> bool:
 
 def _is_header(row: str) -> bool:
     cells = {cell.strip(' "').lower() for cell in re.split("[|｜\t,;]", row)}
-    return not (cells.isdisjoint(_PHRASE + _READING) or cells.isdisjoint(_ANSWER))
+    return sum(not cells.isdisjoint(names) for names in (_PHRASE, _ANSWER, _READING)) > 1
 
 
 def _columns(row: str, tabs: bool, place: str) -> list[str]:

@@ -54,6 +54,7 @@ def test_files_as_editors_and_spreadsheets_save_them(tmp_path, saved):
         ("a | b | c | d", "line 1: it has more than three columns"),
         ("answer\tphrase\nHi.\thello", "line 1: a table starts with its header"),
         ("answer\treading\nHi.\thello", "line 1: a table starts with its header"),
+        ("phrase\treading\nSota\tso ta", "line 1: a table starts with its header"),
         ("phrase;answer\nhello;Hi.", "line 1: a table starts with its header"),
         ("yes\tGood.\n\tBad.", "line 2: it has no phrase"),
         ('yes\t"Good,\nthanks."', "line 1: a quoted cell does not end"),
