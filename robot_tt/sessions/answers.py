@@ -1,5 +1,6 @@
 """The robot's answers in a take: how soon each came after the person's speech, and whether it was right."""
 
+import bisect
 from pathlib import Path
 from typing import Literal
 
@@ -91,12 +92,16 @@ def _speech(
 
     The trigger's addressee will not do, as the operator can choose it.
     """
-    began = [(abs(span.start - turn_start), name) for name, spans in line.speech.items() for span in spans]
+    began = []
+    for name, spans in line.speech.items():
+        after = bisect.bisect_left(spans, turn_start, key=lambda span: span.start)
+        began += [(abs(span.start - turn_start), name) for span in spans[max(0, after - 1) : after + 1]]
     if not began or min(began)[0] > _FRAME_SLACK_S:
         return None, None
     speaker, end = min(began)[1], turn_start
-    for span in line.speech[speaker]:
-        if span.end > end and span.start < max(onset, end + _PAUSE_S):
-            end = span.end
+    spans = line.speech[speaker]
+    index = bisect.bisect_right(spans, end, key=lambda span: span.end)
+    while index < len(spans) and spans[index].start < max(onset, end + _PAUSE_S):
+        end, index = spans[index].end, index + 1
     lost = any(span.start - _PAUSE_S <= end <= span.end for span in line.lost[speaker])
     return speaker, None if lost or end >= duration else end

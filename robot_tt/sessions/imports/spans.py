@@ -17,14 +17,14 @@ def rounded(t: float) -> float:
 
 def joined(spans: Iterable[Span], gap_s: float = 0.0) -> list[Span]:
     """In order, with those that touch or lie under `gap_s` apart made one."""
-    runs: list[Span] = []
+    runs: list[tuple[Span, list[str]]] = []
     for span in sorted(spans, key=lambda span: (span.start, span.end)):
-        if runs and (span.start <= runs[-1].end or rounded(span.start - runs[-1].end) < gap_s):
-            last = runs[-1]
-            last.end, last.text = max(last.end, span.end), f"{last.text} {span.text}".strip()
-        else:
-            runs.append(Span(span.start, span.end, span.text))
-    return runs
+        if not runs or (span.start > (end := runs[-1][0].end) and rounded(span.start - end) >= gap_s):
+            runs.append((Span(span.start, span.end), []))
+        run, texts = runs[-1]
+        run.end = max(run.end, span.end)
+        texts.append(span.text)
+    return [Span(run.start, run.end, " ".join(filter(None, texts))) for run, texts in runs]
 
 
 def begun_by(t: float, spans: Sequence[Span]) -> int:
