@@ -46,6 +46,12 @@ def is_session(folder: Path) -> bool:
     )
 
 
+def around(path: Path) -> Path | None:
+    """The session that this path is, or lies in. Nothing else may be written there."""
+    real = path.resolve()
+    return next(filter(is_session, [real, *real.parents]), None)
+
+
 def find(paths: Iterable[Path]) -> list[Path]:
     """The sessions at or under these folders.
 

@@ -61,11 +61,10 @@ def export(
         raise InputError("there are no sessions to export: give a session, or a folder that holds some")
     for session in sessions:
         check(session)
-    real = out.resolve()
-    if inside := next(filter(library.is_session, [real, *real.parents]), None):
+    if inside := library.around(out):
         raise InputError(f"{out} is in the session {inside}, which must stay as recorded: export elsewhere")
     try:
-        everyone = subjects(sessions, Path() if media or movable else real, time, media)
+        everyone = subjects(sessions, Path() if media or movable else out.resolve(), time, media)
         files = [file for name in chosen for file in _WRITERS[name](everyone)]
         if media or _LINK_TO_MEDIA.intersection(chosen):  # last, so that a refusal comes before the slow part
             files += media_files(everyone)

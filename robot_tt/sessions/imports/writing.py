@@ -39,8 +39,7 @@ class Conversation(Struct, kw_only=True):
 @contextlib.contextmanager
 def scratch(parent: Path) -> Iterator[Path]:
     """A private folder that no search for sessions finds, and that is gone afterwards."""
-    real = parent.resolve()
-    if inside := next(filter(library.is_session, [real, *real.parents]), None):
+    if inside := library.around(parent):
         raise InputError(f"{parent} is in the session {inside}, which must stay as it is: give another --out")
     try:
         parent.mkdir(0o700, parents=True, exist_ok=True)
