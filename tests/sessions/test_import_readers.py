@@ -164,6 +164,8 @@ def test_audacity_and_rttm(path):
     [
         "sep=;\nStart;End;Tier\n;;\n1,250;2,000;r\n",
         "start\tend\twho\n1,250\t2,0\tr\n",
+        "開始時刻（秒）,終了時間,話者名\n1.25,2,r\n",
+        "start,end,speaker,label\n1.25,2,,r\n",
         "begin_ms, duration_ms, label\n1250, 750, r\n",
         "Tier,Begin Time - hh:mm:ss.ms,End Time - ss.msec\nr,00:00:01.250,2\n",
         "startTime,endTime,speaker,status\n１．２５,0:02,r,kept\n5,6,r,deleted\n",
@@ -180,6 +182,9 @@ def test_tables_as_people_write_them(path, text):
         ("csv", "start;label\n1.250;r\n2,5;r\n", "line 3: the comma"),
         ("csv", "start,end,label\n1,5,2,5,r\n", "line 2: it has 5 cells"),
         ("csv", 'start,label\n1,"r\n2,r\n', "line 2: it is not CSV"),
+        ("csv", "start,Speaker\n1,r\n2,\n", "line 3: its 'Speaker' is empty"),
+        ("csv", "session,start\na,1\n,2\n", "line 3: its 'session' is empty"),
+        ("csv", "time,kind\n1,answer\n2,\n3,initative\n", "line 4: 'initative' is no kind"),
         ("csv", "1,2,r\n", "no column is called start"),
         ("csv", "start\n\n1:75\n", "line 3: '1:75' is not a time"),
         ("csv", "start\n1700000000\n", "line 2: .* past 24 hours"),

@@ -15,20 +15,8 @@ from robot_tt.sessions.library import folded_code
 
 # Of the names for one column, the earliest that a file has is taken.
 _NAMES = {
-    "start": (
-        "start",
-        "begin",
-        "time",
-        "onset",
-        "t",
-        "tmin",
-        "xmin",
-        "from",
-        "timestamp",
-        "開始",
-        "開始時間",
-    ),
-    "end": ("end", "stop", "offset", "tmax", "xmax", "to", "終了", "終了時間"),
+    "start": ("start", "begin", "time", "onset", "t", "tmin", "xmin", "from", "timestamp", "開始"),
+    "end": ("end", "stop", "offset", "tmax", "xmax", "to", "終了"),
     "duration": ("duration", "length"),
     "tier": ("tier", "speaker", "participant", "who", "話者"),
     "kind": ("kind",),
@@ -39,6 +27,7 @@ _NAMES = {
 _TIMES = ("start", "end", "duration")
 _SECONDS = {"s", "ss", "sec", "secs", "seconds", "hh", "mm", "秒"}
 _MILLISECONDS = {"ms", "msec", "milliseconds"}
+_NAME_ENDING = re.compile(r"(?<=\w) ?(time|id|name|時間|時刻|名)$")
 _TITLE_ROWS = 50
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -64,12 +53,13 @@ def read(path: Path, encoding: str = "utf-8") -> list[Sheet]:
         if any(cells) and cells != header.cells
     ]
     _check_commas(rows, header)
+    _check_names(rows, header)
     sheets: dict[str, Sheet] = {}
     for where, row in rows:
         name = row.get("session", "")
         sheet = sheets.setdefault(name, Sheet(name=name))
         if folded_code(row.get("status", "")) not in ("retracted", "deleted"):
-            sheet.add(_mark(row, header, where), row.get("tier"))
+            sheet.add(_mark(row, header, where), row.get("tier") or None)
     return list(sheets.values()) or [Sheet()]
 
 
@@ -101,9 +91,7 @@ def _columns(cells: list[str]) -> tuple[dict[str, int], set[str]]:
     """Begin Time (ms), startTime and start_s all name the start."""
     split = [re.findall(r"[^\W_]+", folded_code(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell))) for cell in cells]
     names = [
-        re.sub(
-            r"(?<=\w) ?(time|id|name)$", "", " ".join(w for w in words if w not in _SECONDS | _MILLISECONDS)
-        )
+        _NAME_ENDING.sub("", " ".join(word for word in words if word not in _SECONDS | _MILLISECONDS))
         for words in split
     ]
     columns = {}
@@ -140,6 +128,19 @@ def _check_commas(rows: list[tuple[str, dict[str, str]]], header: _Header) -> No
             f"{where}: the comma in {time[:40]!r} may or may not be a decimal mark; "
             "write every time with a decimal point and no thousands separator"
         )
+
+
+def _check_names(rows: list[tuple[str, dict[str, str]]], header: _Header) -> None:
+    """A cell that is left blank may mean "as above", and a kind that is misspelt would pass for an answer."""
+    for column in ("session", "tier"):
+        blank = [where for where, row in rows if not row.get(column)]
+        if 0 < len(blank) < len(rows):
+            name = header.cells[header.columns[column]]
+            raise InputError(f"{blank[0]}: its {name[:40]!r} is empty; fill that in on every row")
+    if any(kind_of(row.get("kind", "")) for _, row in rows) and "tier" not in header.columns:
+        for where, row in rows:
+            if (kind := row.get("kind")) and not kind_of(kind):
+                raise InputError(f"{where}: {kind[:40]!r} is no kind of label; write answer or initiative")
 
 
 def _mark(row: dict[str, str], header: _Header, where: str) -> Mark:
