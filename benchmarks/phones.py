@@ -121,9 +121,9 @@ class Checks:
 
     def cost(self) -> Iterator[Figure]:
         frame = np.random.default_rng(2).normal(0, 0.05, (1, FRAME_SAMPLES)).astype(np.float32)
-        state, began = self._recogniser.fresh_state(1), time.process_time()
+        stream, began = self._recogniser.stream(), time.process_time()
         for _ in range(500):
-            state = self._recogniser.run(frame, state, "en")[1]
+            self._recogniser.step(stream, frame, "en")
         yield Figure("CPU for a frame, ms", 2 * (time.process_time() - began))
 
 

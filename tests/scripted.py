@@ -19,14 +19,16 @@ class ScriptedModel:
     settings = Settings(1, hurry_s=0, shortest_wait_s=0.1, longest_wait_s=2, floor_threshold=0.5)
     recogniser = wording = None
 
-    def fresh_state(self, people):
-        return {}
+    def stream(self, people):
+        return self
 
-    def run(self, inputs, state, listen):
+    def hear(self, inputs):
         level = inputs["audio"][:, :-1, ::FRAME_SAMPLES]
-        each_frame = np.ones(inputs["robot"].shape[:2])
-        outputs = {"alpha": each_frame * alpha_for(WAIT_FRAMES - 0.5), "obligation": each_frame * 0.9}
-        return outputs | {"speech": (level > 0.1) * 1.0, "floor": (level > 0.3) * 1.0}, state
+        return {"speech": (level > 0.1) * 1.0, "floor": (level > 0.3) * 1.0}
+
+    def judge(self, known):
+        each_frame = np.ones(known["robot"].shape[:2])
+        return {"alpha": each_frame * alpha_for(WAIT_FRAMES - 0.5), "obligation": each_frame * 0.9}
 
 
 def taker(people=2, **settings):

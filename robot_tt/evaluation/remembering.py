@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from robot_tt.evaluation.saving import save
-from robot_tt.features.phones import Floats, Recognised, Recogniser, State
+from robot_tt.features.phones import Floats, Recognised, Recogniser
+from robot_tt.timing.stream import Stream
 
 
 class Remembering(Recogniser):
@@ -23,12 +24,11 @@ class Remembering(Recogniser):
         with contextlib.suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
             self._earlier = map(Recognised, *(stored[name] for name in Recognised._fields))
 
-    def run(self, audio: Floats, state: State, language: str) -> tuple[Recognised, State]:
+    def step(self, stream: Stream, frame: Floats, language: str) -> Recognised:
         if self._earlier:
-            return next(self._earlier), state
-        heard, state = super().run(audio, state, language)
-        self._heard.append(heard)
-        return heard, state
+            return next(self._earlier)
+        self._heard.append(super().step(stream, frame, language))
+        return self._heard[-1]
 
     def keep(self) -> None:
         if self._heard:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from robot_tt.clock import FRAME_S, FRAME_SAMPLES
 from robot_tt.early.units import BLANK, ENGLISH, FOLDER, INDEX, JAPANESE, PHONES
 from robot_tt.errors import InputError
-from robot_tt.timing.runtime import open_session
+from robot_tt.timing.graph import Arrays, Graph
+from robot_tt.timing.stream import Stream
 
 WEIGHTS = FOLDER / "recogniser.onnx"
 HIDDEN = 64
@@ -21,7 +22,6 @@ _EXCLUDED = -50.0
 _PIECE_SAMPLES = 32 * FRAME_SAMPLES  # the cost of one run grows with the square of its length
 
 Floats = NDArray[np.float32]
-State = tuple[Floats, ...]  # each has the batch first, and is all zeros when fresh
 
 
 class Recognised(NamedTuple):
@@ -56,48 +56,37 @@ class Recogniser:
 
     def __init__(self, weights: Path | bytes = WEIGHTS) -> None:
         self.data = weights if isinstance(weights, bytes) else weights.read_bytes()
-        self._sessions: dict[bool, Any] = {}
-        inputs = self._session(live=True).get_inputs()
-        self._names = [value.name for value in inputs]
-        self._shapes = [value.shape[1:] for value in inputs[2:]]
+        self._graph = Graph(self.data)
 
     def __deepcopy__(self, memo: object) -> "Recogniser":
         return self
 
-    def fresh_state(self, batch: int) -> State:
-        return tuple(np.zeros((batch, *shape), np.float32) for shape in self._shapes)
+    def stream(self) -> Stream:
+        return Stream(self._graph, 1, Recognised._fields)
 
-    def run(self, audio: Floats, state: State, language: str) -> tuple[Recognised, State]:
+    def step(self, stream: Stream, frame: Floats, language: str) -> Recognised:
+        """Hear one person's next (1, 800) samples."""
+        return Recognised(**stream.run({"audio": frame, "language": language_bias(language)}))
+
+    def fresh_state(self, batch: int) -> Arrays:
+        return self._graph.fresh_state(1, batch)
+
+    def run(self, audio: Floats, state: Arrays, language: str) -> tuple[Recognised, Arrays]:
         """Hear (batch, 800 * frames) samples at 16 kHz. The next state is returned; `state` is unchanged."""
-        batch = len(state[0])
+        batch = len(next(iter(state.values())))
         if audio.ndim != 2 or len(audio) != batch or not audio.size or audio.shape[1] % FRAME_SAMPLES:
             raise InputError(
                 f"the audio must have the shape ({batch}, a multiple of {FRAME_SAMPLES}), not {audio.shape}"
             )
         if not np.isfinite(audio).all():
             raise InputError("the recogniser was given NaN or infinite samples")
-        session, pieces = self._session(live=audio.size == FRAME_SAMPLES), []
+        pieces = []
         for start in range(0, audio.shape[1], _PIECE_SAMPLES):
             piece = audio[:, start : start + _PIECE_SAMPLES].astype(np.float32, copy=False)
-            made = session.run(
-                None, dict(zip(self._names, (piece, language_bias(language), *state), strict=True))
-            )
-            pieces.append(made[: len(Recognised._fields)])
-            state = tuple(made[len(Recognised._fields) :])
-        joined = (
-            pieces[0]
-            if len(pieces) == 1
-            else (np.concatenate(parts, 1) for parts in zip(*pieces, strict=True))
-        )
-        return Recognised(*joined), state
-
-    def _session(self, live: bool) -> Any:
-        """Loaded for one frame of one person, much of the graph falls away."""
-        if live not in self._sessions:
-            self._sessions[live] = open_session(
-                self.data, **{"batch": 1, "samples": FRAME_SAMPLES} if live else {}
-            )
-        return self._sessions[live]
+            inputs = {"audio": piece, "language": language_bias(language)}
+            made, state = self._graph.run(inputs, state, Recognised._fields)
+            pieces.append(made.values())
+        return Recognised(*(np.concatenate(parts, 1) for parts in zip(*pieces, strict=True))), state
 
 
 shipped = functools.cache(Recogniser)

@@ -166,8 +166,8 @@ def _heard(
         stop = start + len(frames.robot)
         speech[:, start:stop], voiced[start:stop] = heard["speech"][0], frames.voiced
         features = [heard["voice"][0], heard["manner"][0]]
-        if spoken := listen(dictions, frames, heard, []):
-            features.append(spoken["phones"][0])
+        if spoken := listen(dictions, frames, heard):
+            features.append(np.array([each.hidden for each in spoken]))
         among = slice(*np.searchsorted(kept, [start, stop]))
         sound[:, among] = np.concatenate(features, 2)[:, kept[among] - start]
     return speech, voiced, torch.from_numpy(sound[:, places.reshape(wanted.shape)]).transpose(0, 1)

@@ -11,6 +11,7 @@ from robot_tt.features.frontend import Frames
 from robot_tt.features.phones import HIDDEN, Floats, Recogniser
 from robot_tt.timing.graph import Arrays, Graph
 from robot_tt.timing.model import ENDINGS
+from robot_tt.timing.stream import Stream
 
 _WAKES_ABOVE, _SPEAKS_ABOVE = 0.3, 0.5
 # Speech is noticed late, so the frames before it are heard too, but only one more of them in each step.
@@ -46,7 +47,8 @@ class Diction:
     """
 
     def __init__(self, recogniser: Recogniser, wording: Graph | None, language: str) -> None:
-        self._recogniser, self._wording, self._language = recogniser, wording, language
+        self._recogniser, self._sounds, self._language = recogniser, recogniser.stream(), language
+        self._words = Stream(wording, 1, ["verdict"]) if wording else None
         self._unheard: deque[Floats] = deque(maxlen=_LEAD_FRAMES + 1)
         self._quiet_frames = self._unsure_frames = _NEW_TURN_FRAMES
         self._others_frames = self._articulated = 0.0
@@ -71,6 +73,11 @@ class Diction:
             spoken.murmured.append(self._articulated < _WORDS_ABOVE)
         return spoken
 
+    def rest(self, frames: int) -> Spoken:
+        """There is no sound, as when a pause goes on in imagined silence."""
+        endings = np.tile(np.array(self.endings, np.float32), (frames, 1))
+        return Spoken([None] * frames, np.zeros((frames, HIDDEN), np.float32), endings, [False] * frames)
+
     def _follow(self, speech: float, others: float) -> None:
         woken = speech > _WAKES_ABOVE and self._unsure_frames >= _RESTS_FRAMES
         self._articulated *= not woken
@@ -81,36 +88,28 @@ class Diction:
         self._others_frames = self._others_frames + others if self._unsure_frames else 0
 
     def _begin(self) -> None:
-        self._state = self._recogniser.fresh_state(1)
-        self._words = self._wording.fresh_state(1, 1) if self._wording else {}
+        self._sounds.restart()
+        if self._words:
+            self._words.restart()
         self.endings = [0.0] * ENDINGS
 
     def _hear(self, hidden: Floats) -> Floats:
-        heard, self._state = self._recogniser.run(self._unheard.popleft(), self._state, self._language)
+        heard = self._recogniser.step(self._sounds, self._unheard.popleft(), self._language)
         hidden[:] = heard.hidden[0, 0]
         if self._quiet_frames <= _JUDGED_FRAMES:
             self.endings[1] = heard.finished.item()
         self._articulated = max(self._articulated, float((heard.english @ _ARTICULATED).max()))
-        if self._wording:
-            outputs, self._words = self._wording.run({"english": heard.english}, self._words, ["verdict"])
-            self.endings[2:] = outputs["verdict"].tolist()
+        if self._words:
+            self.endings[2:] = self._words.run({"english": heard.english})["verdict"].tolist()
         return np.asarray(heard.log_probs[0])
 
 
-def listen(dictions: list[Diction], frames: Frames, heard: Arrays, spoken: list[Spoken]) -> Arrays:
-    """A model's linguistic inputs, given what it has `heard`. Each person's go in `spoken` too."""
-    if not dictions:
-        return {}
-    if frames.audio is None:  # as when a pause goes on in imagined silence
-        held = np.array([[[diction.endings] for diction in dictions]], np.float32)
-        return {"endings": held.repeat(len(frames.robot), 2)}
+def listen(dictions: list[Diction], frames: Frames, heard: Arrays) -> list[Spoken]:
+    """What each person has said, given what the model has `heard`."""
+    if frames.audio is None or not dictions:
+        return [diction.rest(len(frames.robot)) for diction in dictions]
     speaking = heard["speech"][0] > _SPEAKS_ABOVE
-    others = (speaking.sum(0) - speaking + frames.robot[:, 0]).clip(max=1).tolist()
-    speech = heard["speech"][0].tolist()
+    others = np.minimum(speaking.sum(0) - speaking + frames.robot[:, 0], 1).tolist()
     tunes = (heard["manner"][0, :, :, 0] if "manner" in heard else np.zeros_like(frames.present)).tolist()
-    for who, diction in enumerate(dictions):
-        spoken.append(diction.step(frames.audio[who], speech[who], tunes[who], others[who]))
-    return {
-        "phones": np.array([[each.hidden for each in spoken]]),
-        "endings": np.array([[each.endings for each in spoken]]),
-    }
+    each = zip(dictions, frames.audio, heard["speech"][0].tolist(), tunes, others, strict=False)
+    return [diction.step(*given) for diction, *given in each]

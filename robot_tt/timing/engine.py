@@ -16,6 +16,7 @@ from robot_tt.timing.diction import Diction, Spoken, listen
 from robot_tt.timing.equations import THRESHOLD, silence_of
 from robot_tt.timing.expectation import Expectation
 from robot_tt.timing.floor import Floor
+from robot_tt.timing.graph import Arrays
 from robot_tt.timing.model import LAST_WORDS, Model
 from robot_tt.timing.offers import Outbox
 from robot_tt.timing.settings import TimingSettings
@@ -68,7 +69,7 @@ class Engine:
         self.floor.forget()
         self.expectation = Expectation(self.model.settings, self._patience, self.start_delay_s)
         self._stray = StrayVoice(len(self.talkers))
-        self._memory = self.model.fresh_state(len(self.talkers))
+        self._stream = self.model.stream(len(self.talkers))
         recogniser = self._recogniser
         self._dictions = (
             [Diction(recogniser, self.model.wording, self._language) for _ in self.talkers]
@@ -82,10 +83,10 @@ class Engine:
     def warm_up(self) -> None:
         """A graph's first run is slow, so spend it on a copy."""
         twin, people = copy.deepcopy(self), len(self.talkers)
-        if frames := FrontEnd(people, SAMPLE_RATE).push(
-            np.zeros((FRAME_SAMPLES, people + 1), np.float32), set(), {}, False
-        ):
-            twin.step(frames)
+        for count in 2, 1:
+            silence = np.zeros((count * FRAME_SAMPLES, people + 1), np.float32)
+            if frames := FrontEnd(people, SAMPLE_RATE).push(silence, set(), {}, False):
+                twin.step(frames)
         for diction in twin._dictions[:1]:
             diction.step(np.zeros(FRAME_SAMPLES, np.float32), [1], [0], [0])
 
@@ -103,14 +104,7 @@ class Engine:
         trace: list[Evidence] | None = None,
     ) -> None:
         """Events go to `outbox`. What each frame's decision rested on is added to `trace`."""
-        inputs = frames.inputs()
-        if self._wording and frames.words is None:
-            people, count = frames.present.shape
-            inputs["words"] = np.broadcast_to(self._wording.rows[:, None], (1, people, count, LAST_WORDS))
-        spoken: list[Spoken] = []
-        outputs, self._memory = self.model.run(
-            inputs, self._memory, lambda heard: listen(self._dictions, frames, heard, spoken)
-        )
+        outputs, spoken = self._run_model(frames)
         log_probs = (
             zip(*(each.log_probs for each in spoken), strict=True)
             if spoken and self._by_ear
@@ -161,6 +155,17 @@ class Engine:
                 trace.append(Evidence(silence, *judged, self.floor.free))
             if on_frame:
                 on_frame(self._telemetry(speech, power))
+
+    def _run_model(self, frames: Frames) -> tuple[Arrays, list[Spoken]]:
+        known = frames.inputs()
+        if self._wording and frames.words is None:
+            people, count = frames.present.shape
+            known["words"] = np.broadcast_to(self._wording.rows[:, None], (1, people, count, LAST_WORDS))
+        known |= self._stream.hear(known)
+        if spoken := listen(self._dictions, frames, known):
+            known["phones"] = np.array([[each.hidden for each in spoken]])
+            known["endings"] = np.array([[each.endings for each in spoken]])
+        return known | self._stream.judge(known), spoken
 
     def _hear(
         self,

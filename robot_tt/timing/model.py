@@ -8,7 +8,6 @@ lack. With the phones comes the recogniser that makes them. A part that is left 
 import hashlib
 import io
 import zipfile
-from collections.abc import Callable
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
@@ -22,6 +21,7 @@ from robot_tt.features import phones
 from robot_tt.protocol import BOTTLENECK
 from robot_tt.shipped import MODELS
 from robot_tt.timing.graph import Arrays, Graph
+from robot_tt.timing.stream import Stream
 
 GRAPH_FORMAT, FORMAT, MULTIMODAL_FORMAT = 1, 2, 3
 METADATA_KEY = "robot_tt"
@@ -106,9 +106,6 @@ class Model:
             raise InputError(f"{name}: its format is {version}, and this reads 1 to 3; upgrade robot-tt")
         self.weights = parts.get(WEIGHTS)
         self.identity = f"{Path(name).stem}@{hashlib.sha256(data).hexdigest()[:12]}"
-        passed_on = self.controller.inputs if self.controller else ["alpha", "obligation"]
-        wanted = {*passed_on, "manner"} if self.wording else set(passed_on)
-        self._heard = ["speech", "floor", *(wanted - {"speech"}) & set(self.hearing.outputs)]
 
     def __deepcopy__(self, memo: object) -> "Model":
         return self
@@ -116,35 +113,41 @@ class Model:
     def trained_on(self, person: str) -> bool:
         return fingerprint(person) in self.settings.people
 
-    def fresh_state(self, people: int, batch: int = 1) -> Arrays:
-        controller = self.controller.fresh_state(people, batch) if self.controller else {}
-        return self.hearing.fresh_state(people, batch) | controller
+    def stream(self, people: int) -> "ModelStream":
+        return ModelStream(self, people)
 
-    def run(
-        self, inputs: Arrays, state: Arrays, listen: Callable[[Arrays], Arrays] = lambda _: {}
-    ) -> tuple[Arrays, Arrays]:
-        """The outputs for each frame of `inputs`, and the state after the last.
 
-        `inputs` has either `audio`, or `speech` in place of all that would be heard in it. Given what
-        was heard, `listen` runs the recogniser, and returns the `phones` and `endings`.
-        """
+class ModelStream:
+    """A model's state in one conversation. Give each run of frames to `hear`, and then to `judge`."""
+
+    def __init__(self, model: Model, people: int) -> None:
+        controller = model.controller
+        passed_on = controller.inputs if controller else ["alpha", "obligation"]
+        wanted = {"speech", "floor", *passed_on, *["manner"] * bool(model.wording)}
+        self._hearing = Stream(model.hearing, people, sorted(wanted & {*model.hearing.outputs}))
+        self._controller = Stream(controller, people, controller.outputs) if controller else None
+        self._optional = [each for each in _OPTIONAL if each[0] in passed_on]
+
+    def hear(self, inputs: Arrays) -> Arrays:
+        """`inputs` has either `audio`, or `speech` in place of all that would be heard in it."""
         by_person = inputs["present"].shape
         if "audio" in inputs:
-            outputs, after = self.hearing.run(inputs, state, self._heard)
-        else:
-            outputs, after = {"speech": inputs["speech"], "floor": np.zeros(by_person, np.float32)}, {}
-        outputs |= listen(outputs)
-        if self.controller:
-            given = inputs | outputs
-            for name, size, kind in _OPTIONAL:
-                if name in self.controller.inputs and name not in given:
-                    given[name] = np.zeros((*by_person, size), kind)
-            judged, remembered = self.controller.run(given, state, self.controller.outputs)
-            outputs, after = outputs | judged, after | remembered
-        elif "alpha" not in outputs:
-            outputs["alpha"] = np.full(by_person[::2], _NEUTRAL_ALPHA)
-            outputs["obligation"] = np.full(by_person[::2], 0.5)
-        return outputs, state | after
+            return self._hearing.run(inputs, by_person[2])
+        return {"speech": inputs["speech"], "floor": np.zeros(by_person, np.float32)}
+
+    def judge(self, known: Arrays) -> Arrays:
+        """`alpha`, `obligation` and perhaps `willing`, from the inputs and all that was heard in them."""
+        by_person = known["present"].shape
+        if self._controller:
+            lacking = {
+                name: np.zeros((*by_person, size), kind)
+                for name, size, kind in self._optional
+                if name not in known
+            }
+            return self._controller.run(known | lacking, by_person[2])
+        if "alpha" in known:
+            return known
+        return {"alpha": np.full(by_person[::2], _NEUTRAL_ALPHA), "obligation": np.full(by_person[::2], 0.5)}
 
 
 def fingerprint(person: str) -> str:

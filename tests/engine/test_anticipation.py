@@ -200,8 +200,10 @@ def test_the_bridge_gets_the_answer_on_prepare_but_a_queued_line_comes_last():
 
 
 def test_a_model_that_takes_words_gets_them(monkeypatch):
-    given, run = [], ScriptedModel.run
-    monkeypatch.setattr(ScriptedModel, "run", lambda *each: given.append(each[1].get("words")) or run(*each))
+    given, judge = [], ScriptedModel.judge
+    monkeypatch.setattr(
+        ScriptedModel, "judge", lambda *each: given.append(each[1].get("words")) or judge(*each)
+    )
     taker, silence = TurnTaker(["A", "B"]), np.zeros((800, 2), np.float32)
     taker.read("B", "Well, OK.", final=True)
     taker.push(silence, transcripts={"B": "that"})

@@ -75,11 +75,8 @@ def choosy(willing, **timing):
     engine, frames = taker(**timing), itertools.count(-len(TURN))
     model = engine.engine.model
     model.settings = replace(model.settings, willing_threshold=0.5, horizon_s=3.2)
-    scripted = model.run
-    model.run = lambda inputs, state, listen: (
-        scripted(inputs, state, listen)[0] | {"willing": np.array([[next(frames) in willing]])},
-        state,
-    )
+    scripted = model.judge
+    model.judge = lambda known: scripted(known) | {"willing": np.array([[next(frames) in willing]])}
     engine.forget()
     return engine
 

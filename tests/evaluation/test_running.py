@@ -37,25 +37,29 @@ class Wrapped:
         self.settings = replace(
             self._model.settings, hurry_s=0, shortest_wait_s=0.05, longest_wait_s=9, **settings
         )
-        self.fresh_state, self.recogniser, self.wording = self._model.fresh_state, recogniser, None
+        self.recogniser, self.wording = recogniser, None
 
-    def __deepcopy__(self, memo):
+    def stream(self, people):
+        self._stream = self._model.stream(people)
         return self
 
-    def run(self, inputs, state, listen):
-        outputs, state = self._model.run(inputs, state, listen)
-        return outputs | self._opinion(inputs, outputs), state
+    def hear(self, inputs):
+        return self._stream.hear(inputs)
+
+    def judge(self, known):
+        outputs = known | self._stream.judge(known)
+        return outputs | self._opinion(known, outputs)
 
 
 class Summing(Wrapped):
     """Its obligation adds up all the phones that it has been given."""
 
-    def run(self, inputs, state, listen):
-        outputs, state = super().run(inputs, state, listen)
-        batch, people, frames = inputs["present"].shape
-        phones = outputs.get("phones", np.zeros((batch, people, frames, 1)))
-        heard = state.get("heard", 0) + np.abs(phones).sum(axis=(1, 3)).cumsum(1)
-        return outputs | {"obligation": heard}, state | {"heard": heard[:, -1:]}
+    total = 0
+
+    def judge(self, known):
+        heard = self.total + np.abs(known["phones"]).sum(axis=(1, 3)).cumsum(1)
+        self.total = heard[:, -1:]
+        return super().judge(known) | {"obligation": heard}
 
 
 def steady(wait_s):
@@ -114,12 +118,12 @@ def test_a_model_that_only_listens_for_the_robots_start_scores_nothing(take, cue
 
 def test_the_recogniser_hears_nothing_in_a_pause_that_goes_on_as_silence(take):
     def eavesdrop(inputs, outputs):
-        given.append(("audio" in inputs, "phones" in outputs))
+        given.append(("audio" in inputs, bool(inputs["phones"].any())))
         return {}
 
     given = []
     trial(task(take), Wrapped(eavesdrop, Recogniser()))
-    assert set(given) == {(True, True), (False, False)}
+    assert set(given) - {(True, False)} == {(True, True), (False, False)}
 
 
 @pytest.mark.parametrize("phones", [False, True])

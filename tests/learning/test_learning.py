@@ -39,13 +39,12 @@ def test_the_graph_a_frame_at_a_time_equals_torch_on_the_whole(network, batch, p
     with torch.no_grad():
         whole = network(*inputs, *State.fresh(batch, people))
     model = Model(export(network, Settings(GRAPH_FORMAT, 0, 0.1, 2, 0.5)), "test")
-    state, steps = model.fresh_state(people, batch), []
+    state, steps = model.hearing.fresh_state(people, batch), []
     for parts in zip(
         *(part.chunk(frames, axis) for part, axis in zip(inputs, (2, 2, 1, 2), strict=True)), strict=True
     ):
-        outputs, state = model.run(
-            {name: part.numpy() for name, part in Inputs(*parts)._asdict().items()}, state
-        )
+        given = {name: part.numpy() for name, part in Inputs(*parts)._asdict().items()}
+        outputs, state = model.hearing.run(given, state, OUTPUTS, people if batch == 1 else None)
         steps.append(outputs)
     for name, expected in zip(OUTPUTS[:4], whole, strict=False):
         np.testing.assert_allclose(np.concatenate([step[name] for step in steps], -1), expected, atol=1e-4)

@@ -87,13 +87,13 @@ def test_a_training_window_has_the_faces_of_evaluation_and_none_from_after_the_r
     assert np.ptp(script.bottlenecks[:, fork.start : fork.stop], axis=1).all()
     script.bottlenecks[:, fork.start :], script.facing[:, fork.start :] = 127, 1
 
-    state, willing = model.fresh_state(2), []
+    stream, willing = model.stream(2), []
     for frames in [
         *(each for start, each in script.play(False) if start < fork.start),
         *script.silence(fork),
     ]:
-        outputs, state = model.run(frames.inputs(), state)
-        willing += outputs["willing"][0].tolist()
+        inputs = frames.inputs()
+        willing += stream.judge(inputs | stream.hear(inputs))["willing"][0].tolist()
     cut, words = windows.cut(material, model.hearing, FACE_MODEL)
     length = int(cut.length[number])
     with torch.no_grad():
