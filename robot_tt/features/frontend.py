@@ -14,6 +14,7 @@ from robot_tt.features.resample import Resampler
 from robot_tt.features.vad import HardVad
 
 _VOICE_HOLDS_FRAMES = to_frames(0.6)
+_PER_SAMPLE = np.float32(1 / FRAME_SAMPLES)
 
 
 class Frames(NamedTuple):
@@ -89,11 +90,11 @@ class FrontEnd:
         audio = pending[: count * FRAME_SAMPLES].T.copy()
         by_frame = audio.reshape(self._people + 1, count, FRAME_SAMPLES)
         heard, voice = by_frame[:-1], by_frame[-1]
-        power = np.einsum("pfs,pfs->pf", heard, heard) / np.float32(FRAME_SAMPLES)
+        power = np.add.reduce(heard * heard, 2) * _PER_SAMPLE
         facing, bottlenecks = self._gaze.frames(first_frame, count)
         frames = Frames(
             audio,
-            np.ones(power.shape, np.float32),
+            np.zeros(power.shape, np.float32),
             np.zeros((count, 3), np.float32),
             facing,
             power,
@@ -104,8 +105,9 @@ class FrontEnd:
         for at, powers in enumerate(power.T.tolist()):
             for who, watch in enumerate(self._mutes):
                 if who in self._partial_missing or self._is_copy(heard[:, at], powers, who):
-                    heard[who, at] = frames.present[who, at] = 0
+                    heard[who, at] = 0
                 else:
+                    frames.present[who, at] = 1
                     frames.cut_off[who, at] = watch.cut_off(heard[who, at], powers[who])
             voice[at] = self.echo.align(voice[at], heard[:, at])
             frames.echoing.append(self.echo.active and audible(voice[at]))

@@ -24,7 +24,7 @@ class MuteWatch:
     def __init__(self) -> None:
         self._powers: deque[float] = deque(maxlen=_MEMORY_FRAMES)
         self._lead_in = 0.0
-        self._last = np.zeros(0, np.float32)
+        self._last: deque[NDArray[np.float32]] = deque(maxlen=2)
         self._cut = False
 
     def cut_off(self, frame: NDArray[np.float32], power: float) -> bool:
@@ -33,7 +33,7 @@ class MuteWatch:
             if len(self._powers) < _LEAD_IN_FRAMES:
                 self._lead_in = max(self._lead_in, power) if self._powers else power
             self._powers.append(power)
-            self._last = np.concatenate([self._last[-HOP_SAMPLES:], frame])
+            self._last.append(frame.copy())
             self._cut = False
         elif self._powers:
             self._cut = len(self._powers) >= _LEAST_SOUND_FRAMES and self._was_sounding()
@@ -41,7 +41,7 @@ class MuteWatch:
         return self._cut
 
     def _was_sounding(self) -> bool:
-        ending = float(np.mean(np.trim_zeros(self._last, "b")[-HOP_SAMPLES:] ** 2))
+        ending = float(np.mean(np.trim_zeros(np.concatenate(self._last), "b")[-HOP_SAMPLES:] ** 2))
         *whole_frames, _ = self._powers
         loudest, quietest = max(whole_frames), min(whole_frames)
         # A source whose sound came straight out of zeros may well go straight back to them.
