@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
@@ -67,7 +68,11 @@ def frontal(image: MatLike, side: int = _HOG_SIDE) -> list[Find]:
 
 @cache
 def _hog() -> Any:
-    return dlib.get_frontal_face_detector()
+    """`dlib.get_frontal_face_detector()` as saved, since that call takes most of a second to unpack it."""
+    detector = dlib.fhog_object_detector.__new__(dlib.fhog_object_detector)
+    # As bytes, because on Windows dlib cannot open every path that Python can.
+    detector.__setstate__((Path(__file__).with_name("frontal.svm").read_bytes(),))
+    return detector
 
 
 def _reduced(image: MatLike, side: int) -> tuple[MatLike, float]:

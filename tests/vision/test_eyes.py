@@ -3,6 +3,7 @@
 import math
 
 import cv2
+import dlib
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -107,6 +108,12 @@ def test_a_large_picture_is_searched_for_small_faces(eyes):
 def test_dlib_finds_a_near_face_by_itself():
     (find,) = detectors.frontal(scene({"x": 300, "size": 220}))
     assert find.spot.covers(Spot(300, 220, 100))
+
+
+def test_the_saved_detector_is_dlibs_own():
+    image = scene({"x": 150, "size": 120}, {"x": 450, "size": 160, "pan": 25})
+    saved, own = (each.run(image, 0, -1) for each in (detectors._hog(), dlib.get_frontal_face_detector()))
+    assert len(own[0]) >= 2 and saved == own
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
