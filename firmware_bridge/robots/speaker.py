@@ -16,7 +16,8 @@ from robot_tt import devices
 from robot_tt.chatter import no_chatter
 from robot_tt.protocol import RobotHealth
 
-_RETRY_S = 1.5
+# Each try restarts PortAudio, which leaks memory, so after the first minute they come seldom.
+_RETRY_S, _QUICK_TRIES, _LATER_RETRY_S = 1.5, 40, 10.0
 _LATENCY_S = 0.06
 _STALL_S = 1.5
 _TICK_S = 0.01
@@ -32,6 +33,7 @@ class Speaker(Robot):
         self._portaudio = threading.Lock()
         self._device: int | None = None
         self._rate = RATE
+        self._failures = 0
 
     def play(self, clip: Clip, audible: Callable[[], None], stop: threading.Event) -> None:
         try:
@@ -75,7 +77,9 @@ class Speaker(Robot):
                     pass
         except RobotError as error:
             self._report(RobotHealth("fault", str(error)), can_speak=False)
-            return _RETRY_S
+            self._failures += 1
+            return _RETRY_S if self._failures <= _QUICK_TRIES else _LATER_RETRY_S
+        self._failures = 0
         self._report(RobotHealth("ready"), can_speak=True)
         return None
 

@@ -158,6 +158,9 @@ class Microphone(Source):
 
     def _reopen(self, doubted: bool) -> None:
         """Any stream that there is goes on until the new one is ready."""
+        with self._lock:
+            if self._relay and self._relay.worn:
+                self._drop_relay()
         try:
             relay = self._relay = self._relay or Relay(self._backend)
             in_use = [twin.device for twin in self._live_twins]

@@ -23,6 +23,8 @@ _LIST_S = 10.0
 # Short, because PortAudio takes a whole core while it waits for a suspended ALSA device's first block.
 _OPEN_S = 2.0
 _WATCH_S = 0.2
+# Each restart of PortAudio leaks memory, which only the child's end gives back.
+_MOST_LISTINGS = 200
 
 # A device to open with so many channels, or None to list the devices.
 _Request = tuple[Device, int] | None
@@ -33,7 +35,7 @@ class RelayError(RobotTTError):
 
 
 class Relay:
-    """Lists devices any number of times, and then carries one stream. Closing that ends the child."""
+    """Lists devices again and again, and then carries one stream. Closing that ends the child."""
 
     def __init__(self, backend: str) -> None:
         home = str(Path(__file__).parents[2])
@@ -50,11 +52,18 @@ class Relay:
             raise RelayError(f"cannot start a process ({error})") from error
         self._answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._on_audio: OnAudio | None = None
+        self._listings = 0
         self._reader = threading.Thread(target=self._read, name="capture relay", daemon=True)
         self._reader.start()
 
+    @property
+    def worn(self) -> bool:
+        """It should be replaced before it lists the devices again."""
+        return self._listings >= _MOST_LISTINGS
+
     def devices(self) -> list[Device]:
         """The inputs that are there now."""
+        self._listings += 1
         devices: list[Device] = self._ask(None)
         return devices
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from bridge_fakes import tone, until
 
+from firmware_bridge.robots import speaker
 from firmware_bridge.speech import clip
 from robot_tt import protocol as p
 
@@ -112,6 +113,17 @@ def test_a_wrong_name_lists_the_loudspeakers(service, child, rig, name, problem)
     until(lambda: service.health.state == "fault")
     assert problem in service.health.detail and "'spk_play'" in service.health.detail
     assert ends_quietly(process)
+
+
+def test_a_loudspeaker_that_stays_away_is_looked_for_less_often(rig, monkeypatch):
+    monkeypatch.setattr(speaker, "_QUICK_TRIES", 1)
+    robot = speaker.Speaker("late_play")
+    assert [robot._tend(), robot._tend()] == [1.5, 10]
+    rig.list_devices({"late": "spk"})
+    assert robot._tend() is None and robot.can_speak
+    rig.list_devices({"spk": "spk"})
+    robot._lose("unplugged")
+    assert robot._tend() == 1.5
 
 
 def test_a_missing_portaudio_is_a_health_report(service, child, tmp_path):

@@ -86,6 +86,19 @@ def test_an_unplugged_mic_is_missing_and_rejoins_by_name_after_renumbering(rig, 
     assert capfd.readouterr().err == ""
 
 
+def test_the_process_that_looks_for_a_mic_is_replaced_before_it_grows(rig, monkeypatch):
+    monkeypatch.setattr("robot_tt.capture.relay._MOST_LISTINGS", 2)
+    with Capture(TWO) as capture:
+        listener, microphone = Listener(capture), capture._microphones[1]
+        rig.unplug("mic2")
+        listener.until(lambda: microphone._relay is not None)
+        first = microphone._relay
+        listener.until(lambda: first._child.returncode is not None)
+        assert first.worn
+        rig.replug("mic2")
+        listener.until_states("ok", "ok")
+
+
 @pytest.mark.parametrize(("backend", "frames"), [("sounddevice", 55), ("pyaudio", 4)])
 def test_a_stalled_mic_is_missing_until_it_resumes(rig, backend, frames):
     with Capture(TWO, backend) as capture:
