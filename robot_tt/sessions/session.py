@@ -124,7 +124,7 @@ class Session:
 
     @property
     def state(self) -> State:
-        if self.entries and isinstance(self.entries[-1], End):
+        if self._ended:
             return "complete"
         if not (self.path / format.LOCK).exists():  # trying the lock would make its file
             return "interrupted"
@@ -137,13 +137,18 @@ class Session:
 
     @property
     def problems(self) -> list[str]:
-        _ = self.entries, self.edits, self.marks
+        _ = self._ended, self.edits, self.marks
         return self._problems
 
     def forget_edits(self) -> None:
         """Have the corrections read again, without the cost of the journal."""
         for name in ("edits", "all_labels"):
             vars(self).pop(name, None)
+
+    def forget_journal(self) -> None:
+        """Free the entries, which are most of a session's memory. What was worked out from them is kept."""
+        _ = self._ended
+        vars(self).pop("entries", None)
 
     def audio(self, start: int, stop: int) -> NDArray[np.int16]:
         """Samples `start` to `stop`: a column for each person, then the robot's voice as it was sent."""
@@ -161,6 +166,10 @@ class Session:
         with (self.path / format.VIDEO).open("rb") as file:
             file.seek(picture.offset)
             return file.read(picture.size)
+
+    @cached_property
+    def _ended(self) -> bool:
+        return bool(self.entries) and isinstance(self.entries[-1], End)
 
     def _length(self, path: Path) -> int:
         """In samples, by the file's size: after a crash its header may be behind. -1 if it is missing."""

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tracemalloc
 
 import pytest
 from made_sessions import make_session
@@ -100,3 +101,18 @@ def test_nothing_is_learnt_about_timing_while_people_are_told_where_to_look(tmp_
         folder = written(tmp_path / str(practice), entries, condition="calibration", practice=practice)
         with pytest.raises(UnusableError, match="calibration take"):
             material(Session(folder), rules)
+
+
+def test_an_export_holds_one_journal_at_a_time(tmp_path):
+    seen = [told(n / 1_000, p.Facing({"A": 0.9}, {"A": bytes(64)}, "made@1")) for n in range(2_000)]
+    folders = [written(tmp_path / f"take{n}", seen, seconds=2) for n in range(5)]
+
+    def peak_bytes(count):
+        tracemalloc.start()
+        try:
+            export([Session(folder) for folder in folders[:count]], ["csv"], tmp_path / f"out{count}")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak_bytes(5) < 2 * peak_bytes(1)

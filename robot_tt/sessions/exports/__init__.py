@@ -36,6 +36,7 @@ def check(session: Session) -> None:
             f"{session.name}: {', '.join(refusing)} did not consent to audio; "
             "erase the take, or correct its details with `robot-tt sessions describe`"
         )
+    session.forget_journal()
 
 
 def export(

@@ -66,6 +66,7 @@ def subjects(sessions: Sequence[Session], out: Path, time: Time, media: bool) ->
                 out,
             )
         )
+        session.forget_journal()
     return everyone
 
 
