@@ -7,6 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from robot_tt.clock import SAMPLE_RATE
 from robot_tt.errors import InputError
 
 Split = Literal["train", "dev", "test"]
@@ -44,6 +50,17 @@ def recordings(data: Path) -> Iterator[Recording]:
         raise InputError(f"{data}: no speech found; models/README.md shows how to lay the data out")
 
 
+def decode(path: Path) -> NDArray[np.float32]:
+    """A whole file, as one channel at 16 kHz."""
+    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
+    return np.asarray(soxr.resample(samples.mean(axis=1), rate, SAMPLE_RATE), np.float32)
+
+
+def common_voice_rows(table: Path) -> Iterator[dict[str, str]]:
+    with table.open(encoding="utf-8", newline="") as rows:
+        yield from csv.DictReader(rows, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
 def _all_recordings(data: Path) -> Iterator[Recording]:
     for path in sorted(data.glob("orders/*.opus")):
         yield Recording("orders", path.stem, path)
@@ -59,11 +76,7 @@ def _all_recordings(data: Path) -> Iterator[Recording]:
 
 def _common_voice(folder: Path) -> Iterator[Recording]:
     def speakers(table: str) -> dict[str, str]:
-        with (folder / table).open(encoding="utf-8", newline="") as rows:
-            return {
-                row["path"]: row["client_id"]
-                for row in csv.DictReader(rows, delimiter="\t", quoting=csv.QUOTE_NONE)
-            }
+        return {row["path"]: row["client_id"] for row in common_voice_rows(folder / table)}
 
     if folder.exists():
         known, rejected = speakers("validated.tsv"), speakers("invalidated.tsv")

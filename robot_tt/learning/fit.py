@@ -14,6 +14,7 @@ from torch import nn
 from torch.optim import AdamW, Muon, Optimizer
 
 from robot_tt.learning.batches import Batch
+from robot_tt.learning.checkpoints import store
 from robot_tt.learning.losses import Losses, Overheard
 from robot_tt.learning.network import Network, State
 
@@ -75,8 +76,7 @@ def fit(network: Network, step: Step[AnyBatch], folder: Path, seed: int) -> None
                 "weights": trained.state_dict(),
                 "optimisers": [each.state_dict() for each in optimisers],
             }
-            torch.save(saved | {"done": update, "best": best, "least": least}, path.with_suffix(".tmp"))
-            path.with_suffix(".tmp").replace(path)
+            store(path, saved | {"done": update, "best": best, "least": least})
             report = ", ".join(f"{name} {score:.4f}" for name, score in scores.items())
             print(
                 f"{step.name} {update}/{step.updates} ({time.monotonic() - started:.0f} s): {report}",

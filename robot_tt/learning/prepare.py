@@ -6,7 +6,6 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import soundfile
-import soxr
 from numpy.typing import NDArray
 from tqdm import tqdm
 
@@ -39,8 +38,7 @@ class Index(msgspec.Struct):
 
 def read_mono(path: Path) -> NDArray[np.float32]:
     """A whole file at 16 kHz, cut to whole hops."""
-    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    mono = np.asarray(soxr.resample(samples.mean(axis=1), rate, SAMPLE_RATE), np.float32)
+    mono = corpora.decode(path)
     return mono[: len(mono) // HOP_SAMPLES * HOP_SAMPLES]
 
 

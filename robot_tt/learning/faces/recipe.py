@@ -12,6 +12,7 @@ import torch
 from cv2.typing import MatLike
 from torch import Tensor
 
+from robot_tt.learning.checkpoints import store
 from robot_tt.learning.faces import hardship, portraits, samples, sitters
 from robot_tt.learning.faces.fit import Examples, fit, through
 from robot_tt.learning.faces.network import DEGREES, FACING, Gaze, Inputs, loss
@@ -60,8 +61,7 @@ def main() -> None:
             made = through(
                 trunk, faces if number < args.shards else samples.decoys(rng, rooms, blaze), _SHARD
             )
-            torch.save([*made.inputs, made.truth], path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
+            store(path, [*made.inputs, made.truth])
     *inputs, truth = map(torch.cat, zip(*(torch.load(path, mmap=True) for path in paths), strict=True))
     examples = Examples(Inputs(*inputs), truth)
     examples = tempered(examples, train(examples, _FIRST_EPOCHS))

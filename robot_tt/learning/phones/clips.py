@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import soundfile
-import soxr
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -25,11 +23,6 @@ class Clip(NamedTuple):
     split: str
     text: str
     levels: NDArray[np.uint8]  # (hops, BINS); 255 is the loudest bin, and each step down is STEP_DB
-
-
-def decode(path: Path) -> NDArray[np.float32]:
-    samples, rate = soundfile.read(path, dtype="float32", always_2d=True)
-    return np.asarray(soxr.resample(samples.mean(1), rate, SAMPLE_RATE))
 
 
 def power(samples: NDArray[np.float32]) -> Tensor:

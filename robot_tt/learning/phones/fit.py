@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from robot_tt.features.phones import best_path, language_bias
+from robot_tt.learning.checkpoints import store
 from robot_tt.learning.phones import variation
 from robot_tt.learning.phones.borrowing import as_english, as_japanese
 from robot_tt.learning.phones.errors import edit_distance
@@ -124,10 +125,8 @@ class Run:
             now = time.monotonic()
             self.progress = min(until, done + (until - done) * (now - began) / seconds)
             if now - reported > _REPORT_S or self.progress == until:
-                partial = self._checkpoint.with_suffix(".partial")
                 states = self.network.state_dict(), self._optimiser.state_dict()
-                torch.save((self.step, self.progress, *states), partial)
-                partial.replace(self._checkpoint)
+                store(self._checkpoint, (self.step, self.progress, *states))
                 means, errors = np.mean(recent, 0).round(3), error_rates(self.network, dev)
                 print(f"{self.progress:.0%}, step {self.step}: losses {means}, {errors}", flush=True)
                 reported, recent = now, []

@@ -12,6 +12,7 @@ from robot_tt.early import english, spelling
 from robot_tt.errors import InputError
 from robot_tt.features.phones import WEIGHTS, Recogniser
 from robot_tt.learning import sounds
+from robot_tt.learning.corpora import decode
 from robot_tt.learning.phones import clips, fit, lessons, lexicon, synthesis, teacher, transcripts
 from robot_tt.learning.phones.clips import Clip
 from robot_tt.learning.phones.export import export
@@ -26,13 +27,13 @@ _ROUGH = 0.07  # of the training
 def _recorded(corpus: str, data: Path) -> Iterator[Clip]:
     for speaker, split, text, path in transcripts.CORPORA[corpus](data):
         if split != "test":
-            yield Clip(speaker, split, text, clips.levels(clips.trimmed(clips.decode(path))))
+            yield Clip(speaker, split, text, clips.levels(clips.trimmed(decode(path))))
 
 
 def _noises(data: Path) -> Iterator[Clip]:
     rng = np.random.default_rng(0)
     for path in sorted(data.glob("noise/**/*.opus")):
-        levels = clips.levels(clips.decode(path))
+        levels = clips.levels(decode(path))
         peaks = np.quantile(levels.max(1), [0.1, 0.9]) * clips.STEP_DB
         yield Clip("steady" if np.ptp(peaks) < 15 else "passing", "train", "", levels)
     for kind, makers in (("steady", sounds.STEADY), ("passing", sounds.PASSING)):

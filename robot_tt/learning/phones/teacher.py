@@ -14,7 +14,7 @@ from robot_tt.early.readings import read
 from robot_tt.early.units import likeliest_phones
 from robot_tt.errors import InputError
 from robot_tt.features.phones import Floats, Recogniser, best_path
-from robot_tt.learning.corpora import Recording
+from robot_tt.learning.corpora import Recording, decode
 from robot_tt.learning.phones import clips
 from robot_tt.learning.phones.clips import Clip
 from robot_tt.learning.phones.errors import prefix_distances
@@ -46,7 +46,7 @@ def _windows(paths: Iterable[Path]) -> Iterator[list[Floats]]:
     """Whisper's cost is the same for any clip up to 30 s, so it is given several at once."""
     window: list[Floats] = []
     for path in paths:
-        sound = clips.trimmed(clips.decode(path))
+        sound = clips.trimmed(decode(path))
         if window and sum(len(other) + _GAP for other in window) + len(sound) > _WINDOW:
             yield window
             window = []

@@ -1,6 +1,5 @@
 """The real recordings that have a transcript. English speakers are split as for the timing model."""
 
-import csv
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from robot_tt.early.kana import katakana
-from robot_tt.learning.corpora import Recording, Split
+from robot_tt.learning.corpora import Recording, Split, common_voice_rows
 
 
 class Transcript(NamedTuple):
@@ -53,10 +52,9 @@ def an4(data: Path) -> Iterator[Transcript]:
 
 def common_voice(data: Path) -> Iterator[Transcript]:
     for table in data.glob("common-voice/validated.tsv"):
-        with table.open(encoding="utf-8", newline="") as rows:
-            for row in csv.DictReader(rows, delimiter="\t", quoting=csv.QUOTE_NONE):
-                if (path := table.parent / "clips" / row["path"]).exists():
-                    yield _english("common-voice", row["client_id"][:16], row["sentence"], path)
+        for row in common_voice_rows(table):
+            if (path := table.parent / "clips" / row["path"]).exists():
+                yield _english("common-voice", row["client_id"][:16], row["sentence"], path)
 
 
 def tofugu(data: Path) -> Iterator[Transcript]:

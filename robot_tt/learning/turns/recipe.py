@@ -15,6 +15,7 @@ from robot_tt.clock import FRAME_SAMPLES
 from robot_tt.errors import RobotTTError
 from robot_tt.features.phones import Floats, shipped
 from robot_tt.learning import corpora, export, rhythm
+from robot_tt.learning.checkpoints import store
 from robot_tt.learning.prepare import read_mono
 from robot_tt.learning.turns import controller, spikes, texts, wording
 from robot_tt.timing import model
@@ -46,7 +47,7 @@ def build(data: Path, work: Path, minutes: float, updates: int) -> bytes:
     torch.manual_seed(0)
     if not (weights := work / "controller.pt").exists():
         trained = controller.train(rhythm.measure(data / "ami/activity/train"), updates)
-        torch.save(trained.state_dict(), weights)
+        store(weights, trained.state_dict())
     (trained := controller.Controller()).load_state_dict(torch.load(weights))
     turns = {name: found for name, source in texts.SOURCES.items() if (found := list(source.turns(data)))}
     words = wording.train(turns, spikes.confusions(_heard(data)), 60 * minutes, work / "wording.pt")

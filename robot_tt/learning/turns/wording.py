@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from robot_tt.features.phones import SPOKEN, STEPS_PER_FRAME
+from robot_tt.learning.checkpoints import store
 from robot_tt.learning.fit import optimisers_for
 from robot_tt.learning.phones.fit import has_half_precision
 from robot_tt.learning.scoring import area_under_curve
@@ -138,10 +139,7 @@ def train(turns: Mapping[str, list[Turn]], rivals: Tensor, seconds: float, check
             optimiser.step()
         done = (time.process_time() - began) / seconds
         if time.process_time() - reported > _REPORT_S or done >= 1:
-            torch.save(
-                (done, [part.state_dict() for part in parts]), partial := checkpoint.with_suffix(".partial")
-            )
-            partial.replace(checkpoint)
+            store(checkpoint, (done, [part.state_dict() for part in parts]))
             print(f"wording {done:.0%}: {scores(network, dev, rivals, 0.2)}", flush=True)
             reported = time.process_time()
     return network
