@@ -7,7 +7,6 @@ import secrets
 import socket
 import sys
 import threading
-import webbrowser
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -51,6 +50,8 @@ def open_in_browser(url: str) -> None:
     if sys.platform in ("win32", "darwin") or any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
     ):
+        import webbrowser  # the service imports this module, and seldom needs that
+
         threading.Thread(target=webbrowser.open, args=(url,), name="browser", daemon=True).start()
 
 

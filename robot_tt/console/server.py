@@ -6,18 +6,19 @@ import mimetypes
 import socket
 import sys
 import threading
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
-from fastapi.staticfiles import StaticFiles
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import FileResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from robot_tt.console.guard import Guard
 from robot_tt.console.hub import Hub
-from robot_tt.console.review import review_routes
-from robot_tt.console.setup import setup_routes
-from robot_tt.errors import RobotTTError, valid_text
 
 STATIC = Path(__file__).with_name("static")
 MAX_MESSAGE_BYTES = 64 << 10
@@ -26,31 +27,23 @@ MAX_MESSAGE_BYTES = 64 << 10
 def application(token: str | None, sessions: Path, hub: Hub | None, launch: str = "") -> Guard:
     """With no `hub` there is no service, and only review. `launch` is the service's, for `setup_routes`."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it as text/plain, which is no module
-    app = FastAPI(openapi_url=None)
-    app.mount("/static", StaticFiles(directory=STATIC))
-    app.include_router(review_routes(sessions, live=hub is not None), prefix="/api")
-    if hub:
-        app.add_api_websocket_route("/live", hub.attend)
-    if launch:
-        app.include_router(setup_routes(launch, token), prefix="/api")
 
-    @app.get("/")
-    async def live() -> Response:
-        return FileResponse(STATIC / "live.html") if hub else RedirectResponse("/review")
+    def load_api() -> ASGIApp:
+        from robot_tt.console import api
 
-    @app.get("/review")
-    async def review() -> Response:
-        return FileResponse(STATIC / "review.html")
+        app = api.routes(token, sessions, hub is not None, launch)
+        gc.freeze()  # else reading a session has the collector go through every module, again and again
+        return app
 
-    @app.get("/setup")
-    async def setup() -> Response:
-        return FileResponse(STATIC / "setup.html") if launch else RedirectResponse("/")
-
-    @app.exception_handler(RobotTTError)
-    async def refuse(_: Request, error: RobotTTError) -> Response:
-        return JSONResponse({"error": valid_text(error)}, 400)
-
-    return Guard(app, token)
+    routes = [
+        Route("/", _page("live.html", None if hub else "/review")),
+        Route("/review", _page("review.html")),
+        Route("/setup", _page("setup.html", None if launch else "/")),
+        Mount("/static", StaticFiles(directory=STATIC)),
+        Mount("/api", _Lazy(load_api) if hub else load_api()),
+        *([WebSocketRoute("/live", hub.attend)] if hub else []),
+    ]
+    return Guard(Starlette(routes=routes), token)
 
 
 def serve(
@@ -77,7 +70,7 @@ def serve(
         ws_per_message_deflate=False,
     )
     server = uvicorn.Server(settings)
-    gc.freeze()  # else reading a session has the collector go through every module, again and again
+    gc.freeze()  # a full collection would hold up a key press
 
     def await_stop() -> None:
         stop.wait()
@@ -95,3 +88,23 @@ def serve(
         loop_factory=asyncio.SelectorEventLoop
     ) as runner:  # the loop that ZeroMQ can use on Windows
         runner.run(run())
+
+
+def _page(name: str, instead: str | None = None) -> Callable[[Request], Awaitable[Response]]:
+    async def answer(_: Request) -> Response:
+        return RedirectResponse(instead) if instead else FileResponse(STATIC / name)
+
+    return answer
+
+
+class _Lazy:
+    """Loaded at its first request, on a thread. FastAPI and numpy would double the console's start."""
+
+    def __init__(self, load: Callable[[], ASGIApp]) -> None:
+        self._load = load
+        self._loading: asyncio.Task[ASGIApp] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._loading = self._loading or asyncio.create_task(asyncio.to_thread(self._load))
+        app = await self._loading
+        await app(scope, receive, send)
