@@ -6,7 +6,7 @@ from firmware_bridge.speech.outline import fill
 from robot_tt import protocol
 from robot_tt.console.messages import Setup
 from robot_tt.protocol import AnyEvent, Controls, Health, Sight
-from robot_tt.sessions.agreement import Agreement, agreement
+from robot_tt.sessions.agreement import TOLERANCE_S, Agreement, agreement
 
 _RECENT_EVENTS = 200
 _SCORED = 2_000
@@ -29,8 +29,11 @@ class Board:
 
     @property
     def agreement(self) -> Agreement:
-        """In shadow mode, since it or the take began."""
-        return agreement(self._suggested, (label.pressed for label in self._labels))
+        """In shadow mode, since it or the take began, or as far back as both sides are still kept."""
+        sides = self._suggested, [label.pressed for label in self._labels]
+        since = max((side[0] - TOLERANCE_S for side in sides if len(side) == _SCORED), default=0)
+        suggested, pressed = ([t for t in side if t >= since] for side in sides)
+        return agreement(suggested, pressed)
 
     @property
     def lines(self) -> list[str]:
