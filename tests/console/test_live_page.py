@@ -284,6 +284,33 @@ def test_a_closed_or_stalled_page_is_an_absence_and_the_operator_is_told(wizard,
     expect(page.locator("#sign")).to_be_empty()
 
 
+def test_a_tab_that_is_out_of_sight_still_says_whether_a_take_is_being_recorded(wizard, context):
+    service = wizard()
+    page = visit(context, service.console)
+    expect(page).to_have_title("● REC · robot-tt")
+    # As a browser treats such a tab.
+    page.evaluate(
+        "Object.defineProperty(document, 'hidden', { value: true }); requestAnimationFrame = () => 1"
+    )
+    service.client.send(p.StopTake())
+    expect(page).to_have_title("robot-tt")
+    service.client.send(p.StartTake())
+    expect(page).to_have_title("● REC · robot-tt")
+    service.process.kill()
+    expect(page).to_have_title("robot-tt")
+
+
+def test_a_row_of_health_that_has_not_changed_stays_in_place(wizard, context):
+    service = wizard()
+    page = visit(context, service.console)
+    service.client.send(p.StopTake())  # a take has a row that does change
+    expect(page.locator("#health li")).to_have_count(3)
+    row = page.query_selector("#health li")
+    service.client.send(p.Speak())
+    expect(page.locator("#log")).to_contain_text("Answer")
+    assert row.evaluate("(row) => row.isConnected")
+
+
 def test_in_japanese_with_eight_people_it_fits_a_laptop_and_tells_of_a_full_disk(run, context, tmp_path):
     soundfile.write(tmp_path / "eight.wav", np.random.default_rng(0).normal(0, 5e-4, (90 * RATE, 8)), RATE)
     names = ["花子", "<b>太郎", *"CDEFGH"]

@@ -101,9 +101,10 @@ export class Link extends EventTarget {
   #unpack(buffer) {
     const view = new DataView(buffer);
     if (view.getUint8(0) === "P".charCodeAt(0)) {
-      const end = new Uint8Array(buffer).indexOf("\n".charCodeAt(0));
-      const caption = JSON.parse(new TextDecoder().decode(buffer.slice(1, end)));
-      return this.#emit("picture", { caption, jpeg: new Blob([buffer.slice(end + 1)]) });
+      const bytes = new Uint8Array(buffer);
+      const end = bytes.indexOf("\n".charCodeAt(0));
+      const caption = JSON.parse(new TextDecoder().decode(bytes.subarray(1, end)));
+      return this.#emit("picture", { caption, jpeg: bytes.subarray(end + 1) });
     }
     this.#emit("sound", { t: view.getFloat64(1, true), pcm: new Int16Array(buffer.slice(9)) });
   }

@@ -13,7 +13,7 @@ import { buildPhrases, showPhrases, takeBeliefs, takeCancel } from "./phrases.js
 import { takePicture } from "./picture.js";
 import { buildScript, lineForKey, showScript, stepLine, stepSlot } from "./script.js";
 import { setSeats } from "./seats.js";
-import { drawSight } from "./sight.js";
+import { drawCamera, showSight } from "./sight.js";
 import { blind, follow, recording, remember, robotSpeech, state } from "./state.js";
 import { notify, showAlerts, showHealth, showLog, showModel, showSign, showStudy } from "./status.js";
 import { newVisitors, rateLatest, toggleTake } from "./takes.js";
@@ -198,7 +198,7 @@ function showControls() {
 /** News is drawn with the next frame of audio, so that drawing never competes with a key press for the CPU. */
 function redraw(why = "frame") {
   stale.add(why);
-  if (!drawing && (why === "frame" || why === "setup")) drawing = requestAnimationFrame(draw);
+  if (!drawing && ["frame", "setup", "resize"].includes(why)) drawing = requestAnimationFrame(draw);
 }
 
 function draw() {
@@ -211,7 +211,7 @@ function draw() {
     buildPhrases();
   }
   if (reasons.size > reasons.has("frame"))
-    for (const show of [showControls, showScript, showHealth, showStudy, showLog]) show();
+    for (const show of [showControls, showScript, showHealth, showStudy, showLog, showSight]) show();
   document.body.classList.toggle("offline", offline !== null);
   showAlerts(offline);
   showSign(link.ready);
@@ -222,7 +222,7 @@ function draw() {
   const speech = robotSpeech();
   $("#speaking").hidden = !speech || speech.end !== undefined;
   drawTimeline();
-  drawSight();
+  drawCamera();
 }
 
 follow(link, redraw);
@@ -232,8 +232,11 @@ link.on("setup", ({ language }) => {
 });
 link.on("closed", (reason) => {
   offline = reason;
+  showSign(false);
   redraw();
 });
+// A tab that is out of sight is not drawn, but its title still says whether a take is being recorded.
+link.on("health", () => document.hidden && showSign(true));
 link.on("absent", ({ why }) => notify(t(`absent.${why}`)));
 link.on("cancel", takeCancel);
 link.on("picture", takePicture);
@@ -273,6 +276,6 @@ listenForKeys(
 addEventListener("beforeunload", (event) => {
   if (link.ready && recording() && state.controls.mode !== "auto") event.preventDefault();
 });
-addEventListener("resize", () => redraw());
+addEventListener("resize", () => redraw("resize"));
 startLanguage(() => redraw("setup"));
 link.start();

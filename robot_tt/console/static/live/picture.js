@@ -13,7 +13,7 @@ export async function takePicture({ caption, jpeg }) {
   if (decoding) return;
   decoding = true;
   try {
-    const image = await createImageBitmap(jpeg);
+    const image = await createImageBitmap(new Blob([jpeg]));
     latest.image?.close();
     latest = { ...caption, image, at: performance.now() };
   } catch {

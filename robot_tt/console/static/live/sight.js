@@ -11,9 +11,12 @@ export function sideText(bearing) {
   return t(`head.${degrees > 0 ? "left" : degrees < 0 ? "right" : "ahead"}`, { degrees: Math.abs(degrees) });
 }
 
-export function drawSight() {
+export function drawCamera() {
   drawPicture($("#camera"));
   setText($("#no-camera"), cameraTrouble());
+}
+
+export function showSight() {
   state.names.forEach((name, seat) => {
     const facing = state.sight[name]?.facing ?? null;
     const seen = facing === null ? "unseen" : facing ? "facing" : "away";

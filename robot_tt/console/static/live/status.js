@@ -1,6 +1,6 @@
 // The health list, the alerts, the recording sign and the log.
 
-import { $, clockText, element, setText } from "../shared/dom.js";
+import { $, clockText, element, setChildren, setText } from "../shared/dom.js";
 import { advice, t } from "../shared/language.js";
 import { blind, recording, state } from "./state.js";
 
@@ -16,7 +16,6 @@ const TONES = {
   amiss: "warn",
 };
 let notices = [];
-let shownAlerts = "";
 
 /** Something that has just gone wrong. */
 export function notify(...lines) {
@@ -62,7 +61,7 @@ export function showHealth() {
       line(t("disk"), room, take.state !== "recording" ? "bad" : take.detail ? "warn" : "", state.folder),
     );
   }
-  $("#health").replaceChildren(...rows);
+  setChildren($("#health"), rows);
 }
 
 /** `offline` is null while the link is up, and otherwise why it closed. */
@@ -90,10 +89,9 @@ export function showAlerts(offline) {
     if (state.controls.away) alerts.push({ tone: "", lines: [t("away.now")] });
   }
   alerts.push(...notices);
-  if (shownAlerts === (shownAlerts = JSON.stringify(alerts))) return;
   const box = ({ tone, lines: [first, more] }) =>
     element("p", { className: `alert ${tone}` }, first, more ? element("small", {}, more) : null);
-  $("#alerts").replaceChildren(...alerts.map(box));
+  setChildren($("#alerts"), alerts.map(box));
 }
 
 export function showSign(online) {
@@ -151,7 +149,7 @@ export function showLog() {
       const time = element("time", {}, clockText((mark.pressed ?? mark.t) - zero, 1));
       return element("li", { className, title: text }, time, element("span", {}, text));
     });
-  $("#log").replaceChildren(...rows);
+  setChildren($("#log"), rows);
 }
 
 export function showModel() {

@@ -17,6 +17,8 @@ import { t } from "../shared/language.js";
 import { blind, FRAME_S, PAST_S, recording, state } from "./state.js";
 
 const FUTURE_S = 2;
+// Words run on to the right of a mark that has scrolled out of view.
+const TRAIL_S = 10;
 const FLOOR_DB = -65;
 
 export function drawTimeline() {
@@ -40,16 +42,18 @@ export function drawTimeline() {
   if (blind()) write(pen, t("blind"), colours.soft, width / 2, model.top + model.height / 2 + 4, "center");
   else drawExpectation(pen, x, model, width);
 
-  const speech = state.marks.filter((mark) => mark.type === "robot_start");
+  const since = now - PAST_S - TRAIL_S;
+  const speech = state.marks.filter((mark) => mark.type === "robot_start" && (mark.end ?? now) > since);
+  const marks = state.marks.filter((mark) => mark.t > since);
   drawWords(
     pen,
     speech.map((mark) => [mark.t, mark.end ?? now, mark.text]),
     x,
     robot,
   );
-  for (const mark of state.marks)
+  for (const mark of marks)
     if (mark.type === "label") drawLabel(pen, x(mark.pressed), floor, mark.kind, mark.retracted);
-  const triggers = state.marks.filter((mark) => ["trigger", "suggestion"].includes(mark.type));
+  const triggers = marks.filter((mark) => ["trigger", "suggestion"].includes(mark.type));
   if (!blind()) drawTriggers(pen, triggers, x, model);
   fill(pen, colours.text, 0.6, x(now), 0, 1, floor);
 }

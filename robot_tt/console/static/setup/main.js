@@ -1,7 +1,7 @@
 // The set-up page. The checks run in the console's process, and end if no page asks after them.
 
 import { json, request } from "../shared/api.js";
-import { $, element, setPressed, setText } from "../shared/dom.js";
+import { $, element, setChildren, setPressed, setText } from "../shared/dom.js";
 import { advice, followRobot, startLanguage, t } from "../shared/language.js";
 import { STRINGS } from "../shared/strings.js";
 import { SETUP } from "./strings.js";
@@ -13,7 +13,6 @@ const WORST_FIRST = ["fault", "warning", "note", "ok"];
 let state = null;
 let refusal = "";
 let unreachable = "";
-let listed = "";
 
 const said = (words) => words[Number(document.documentElement.lang === "ja")];
 
@@ -53,14 +52,10 @@ function drawNow() {
 }
 
 function drawFindings() {
-  // Only when they change, so that their text can be selected.
-  const now = JSON.stringify([state.findings, document.documentElement.lang]);
-  if (now === listed) return;
-  listed = now;
   const groups = WORST_FIRST.map((each) => state.findings.filter((finding) => finding.state === each));
   const counts = { fault: groups[0].length, warning: groups[1].length };
   setText($("#tally"), state.findings.length ? t("setup.tally", counts) : t("setup.none"));
-  $("#findings ul").replaceChildren(...groups.flat().map(row));
+  setChildren($("#findings ul"), groups.flat().map(row));
 }
 
 function row(finding) {

@@ -12,6 +12,12 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** Only if they differ, which spares a layout, and keeps a selection or a tooltip. */
+export function setChildren(node, children) {
+  const same = (child, index) => child.isEqualNode(node.children[index]);
+  if (children.length !== node.children.length || !children.every(same)) node.replaceChildren(...children);
+}
+
 export const setPressed = (button, on) => button.setAttribute("aria-pressed", Boolean(on));
 
 /** Seconds as 1:02:03 or 2:03, with this many decimals. */

@@ -10,7 +10,7 @@ const wanted = () =>
 let japanese = wanted();
 let redraw = () => {};
 
-export const known = (key) => Object.hasOwn(STRINGS, key);
+const known = (key) => Object.hasOwn(STRINGS, key);
 
 export function t(key, values = {}) {
   return STRINGS[key][Number(japanese)].replace(/\{(\w+)\}/g, (_, name) => values[name]);
