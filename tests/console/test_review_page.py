@@ -120,6 +120,18 @@ def test_takes_are_filtered_described_exported_and_erased(review, context, tmp_p
     assert library.find([root]) == [folders[0]]
 
 
+def test_a_take_opens_on_its_first_picture_though_that_came_a_moment_late(review, context, tmp_path):
+    make_session(tmp_path / "take", 10, video=True)
+
+    def late(route):
+        session = route.fetch().json()
+        route.fulfill(json=session | {"pictures": [t + 0.4 for t in session["pictures"]]})
+
+    context.route(re.compile(r"/api/sessions/\w+$"), late)
+    page = visit(context, review(tmp_path), "#lanes label")
+    expect(page.locator("#video")).to_have_attribute("src", re.compile("/pictures/0$"))
+
+
 def test_a_page_that_is_left_open_finds_the_first_take_and_sees_it_end(review, context, tmp_path):
     page = visit(context, review(tmp_path), "#nothing")
     expect(page.locator("#nothing")).to_contain_text("no sessions")

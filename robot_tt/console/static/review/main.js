@@ -123,9 +123,11 @@ function showAbout() {
 
 function showPicture() {
   const [video, now] = [$("#video"), editor.player.position];
-  const number = editor.pictures.findLastIndex((time) => time <= now + 0.1);
+  const last = editor.pictures.findLastIndex((time) => time <= now + 0.1);
+  const number = Math.max(0, last); // a take's first picture comes a moment after its start
+  const near = Math.abs(now - editor.pictures[number]) <= STALE_PICTURE_S;
   const source = `/api/sessions/${editor.id}/pictures/${number}`;
-  if (number < 0 || now - editor.pictures[number] > STALE_PICTURE_S) video.removeAttribute("src");
+  if (!near) video.removeAttribute("src");
   else if (video.complete && video.getAttribute("src") !== source) video.src = source;
 }
 
