@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from rich.cells import set_cell_size
@@ -120,8 +121,10 @@ class Picture:
 
 
 def _row(label: Text, cells: Iterable[tuple[str, str]], blank: int, status: Text) -> Text:
+    # Rich's time goes by the number of styled pieces.
+    runs = (("".join(sign for sign, _ in run), style) for style, run in groupby(cells, lambda cell: cell[1]))
     return Text.assemble(
-        (set_cell_size(label.plain, _LABEL - 1) + " ", label.style), " " * blank, *cells, "  ", status
+        (set_cell_size(label.plain, _LABEL - 1) + " ", label.style), " " * blank, *runs, "  ", status
     )
 
 
