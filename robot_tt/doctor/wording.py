@@ -46,7 +46,7 @@ PROMPTS = {
     "camera": Words("Watching the camera.", "カメラを確認しています。"),
     "move": Words(
         "The robot will face ahead, turn to its own left and back, and may look up. Keep hands clear of it.",
-        "ロボットが正面、ロボット自身の左、上などへ頭を動かします。手を離してください。",
+        "ロボットが正面、ロボット自身の左、上などへ頭を動かします。手を近づけないでください。",
     ),
     "moving": Words("The robot is moving.", "ロボットが動いています。"),
     "left": Words("Is it facing to its own left?", "ロボットは、ロボット自身の左を向いていますか？"),
