@@ -216,25 +216,36 @@ class Controller(nn.Module):
     def _sound(self, inputs: Inputs, mine: Tensor, before: Tensor) -> Tensor:
         """How the latest speech sounded."""
         heard = mine * (inputs.voice[..., :8].abs().sum(3) > 0)
-        manner = inputs.manner if self.design.prior else inputs.manner[..., :0]
+        used = self._used(heard)
+        voice, manner = inputs.voice[:, :, used], inputs.manner[:, :, used]
+        manner = manner if self.design.prior else manner[..., :0]
         if not self.design.opinion:
             manner = functional.pad(manner[..., 1:], (1, 0))
-        finished = manner[..., :1].clamp(-4, 4) if self.design.prior else torch.zeros_like(mine[..., None])
-        each = torch.cat([finished, self.timbre(torch.cat([inputs.voice, manner], 3)).tanh()], 3)
-        return self._summary(each, heard, before)
+        finished = manner[..., :1].clamp(-4, 4) if self.design.prior else torch.zeros_like(voice[..., :1])
+        each = torch.cat([finished, self.timbre(torch.cat([voice, manner], 3)).tanh()], 3)
+        return self._summary(each, used, heard, before)
 
     def _ending(self, inputs: Inputs, mine: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
         """The latest phones, and who spoke in the last `LATE_FRAMES`."""
         spoke = torch.cat([memory.spoke, mine], 2)
         lately = functional.max_pool1d(spoke, LATE_FRAMES + 1, 1)
         heard = lately * inputs.present * (inputs.phones.abs().sum(3) > 0)
-        return self._summary(self.diction(inputs.phones), heard, memory.ending), spoke[:, :, -LATE_FRAMES:]
+        used = self._used(heard)
+        ending = self._summary(self.diction(inputs.phones[:, :, used]), used, heard, memory.ending)
+        return ending, spoke[:, :, -LATE_FRAMES:]
 
-    def _summary(self, each: Tensor, heard: Tensor, before: Tensor) -> Tensor:
+    def _used(self, heard: Tensor) -> slice:
+        """The frames worth projecting. In training, most of a window is the silence after them."""
+        if not self.training:
+            return slice(None)
+        return slice(1 + int(heard.flatten(0, 1).sum(0).cumsum(0).argmax()))
+
+    def _summary(self, each: Tensor, used: slice, heard: Tensor, before: Tensor) -> Tensor:
         """Running means of whoever is `heard`, (B, shares, T, size). Like alpha, they hold in silence."""
-        fresh = (each * heard[..., None]).sum(1) / heard.sum(1).clamp(min=1)[..., None]
+        fresh = (each * heard[:, :, used, None]).sum(1) / heard.sum(1).clamp(min=1)[:, used, None]
         share = heard.amax(1)[:, None] * self.sound_shares
         kept = torch.log1p(-share).cumsum(2)
         frame = torch.arange(heard.shape[2], device=heard.device)
-        weights = functional.relu(kept[:, :, None] - kept[..., None]).neg().exp() * (frame[:, None] >= frame)
-        return (weights * share[:, :, None]) @ fresh[:, None] + before * kept.exp()[..., None]
+        faded = functional.relu(kept[:, :, None, used] - kept[..., None]).neg().exp()
+        weights = faded * (frame[:, None] >= frame[used]) * share[:, :, None, used]
+        return weights @ fresh[:, None] + before * kept.exp()[..., None]
