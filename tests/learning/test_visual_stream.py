@@ -28,7 +28,7 @@ from robot_tt.sessions import faces, format
 from robot_tt.sessions.format import Input
 from robot_tt.sessions.rerun import rerun
 from robot_tt.sessions.session import Session
-from robot_tt.timing.model import MULTIMODAL_FORMAT, Model, Settings
+from robot_tt.timing.model import MULTIMODAL_FORMAT, ModelStream, Settings
 from robot_tt.timing.settings import TimingSettings
 
 OURS, ONES = "ours@1", bytes([1] * 64)
@@ -46,8 +46,8 @@ def model(tmp_path_factory):
 @pytest.fixture
 def given(monkeypatch):
     """Returns the facing and bottlenecks that models have been given since it was last called."""
-    calls, run = [], Model.run
-    monkeypatch.setattr(Model, "run", lambda self, *both: calls.append(both[0]) or run(self, *both))
+    calls, judge = [], ModelStream.judge
+    monkeypatch.setattr(ModelStream, "judge", lambda self, known: calls.append(known) or judge(self, known))
 
     def take():
         seen = [each for each in calls if "bottlenecks" in each]
