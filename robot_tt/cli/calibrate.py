@@ -51,16 +51,16 @@ def run(args: argparse.Namespace) -> int:
     from robot_tt.learning.faces.calibration import calibrate
 
     model, before, after, tried = calibrate(start, looks)
-    if better := after > before:
+    if model:
         saving.save(out, model)
     if args.json:
-        result = {"model": valid_text(out) if better else None, "before": before, "after": after}
+        result = {"model": valid_text(out) if model else None, "before": before, "after": after}
         print(msgspec.json.encode(result | {"faces": len(looks), "tried_on": tried}).decode())
     else:
         print(f"Of {len(looks):,} faces, {tried:,} were from prompts left out of a trial run.")
         print(f"On those, balanced accuracy went from {before:.1%} to {after:.1%}.")
         use = f"To use it, set model = '{out.absolute()}' under [camera]."
         print(
-            harmless(use) if better else "That is no better, so nothing was written: keep the model you have."
+            harmless(use) if model else "That is no better, so nothing was written: keep the model you have."
         )
     return 0

@@ -28,9 +28,12 @@ _ANCHOR = 0.02
 
 
 class Calibrated(NamedTuple):
-    """`before` and `after` are balanced accuracies on `tried` faces, from prompts left out of a trial run."""
+    """`before` and `after` are balanced accuracies on `tried` faces, from prompts left out of a trial run.
 
-    model: bytes
+    There is a `model` only if that run did better.
+    """
+
+    model: bytes | None
     before: float
     after: float
     tried: int
@@ -52,7 +55,7 @@ def calibrate(start: FaceModel, looks: Sequence[Look]) -> Calibrated:
     kept, reminders = [look for look in looks if look.prompt not in left_out], _reminders(start)
     trial = FaceModel(_tuned(start, kept, reminders), "the trial")
     before, after = (_accuracy(each, held) for each in (start, trial))
-    return Calibrated(_tuned(start, looks, reminders), before, after, len(held))
+    return Calibrated(_tuned(start, looks, reminders) if after > before else None, before, after, len(held))
 
 
 def _tuned(start: FaceModel, looks: Sequence[Look], reminders: Examples) -> bytes:
