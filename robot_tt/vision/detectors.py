@@ -2,7 +2,6 @@
 
 import math
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
@@ -11,6 +10,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from robot_tt.protocol import MAX_FACES
+from robot_tt.shipped import MODELS
 from robot_tt.timing.runtime import open_session
 from robot_tt.vision.crops import Spot, brightened
 
@@ -71,7 +71,7 @@ def _hog() -> Any:
     """`dlib.get_frontal_face_detector()` as saved, since that call takes most of a second to unpack it."""
     detector = dlib.fhog_object_detector.__new__(dlib.fhog_object_detector)
     # As bytes, because on Windows dlib cannot open every path that Python can.
-    detector.__setstate__((Path(__file__).with_name("frontal.svm").read_bytes(),))
+    detector.__setstate__(((MODELS / "faces/frontal.svm").read_bytes(),))
     return detector
 
 
