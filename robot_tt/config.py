@@ -63,7 +63,7 @@ class RecordingSettings(Struct, forbid_unknown_fields=True):
     def path(self) -> Path:
         from robot_tt.sessions.library import default_folder
 
-        return Path(os.path.expanduser(self.folder)).absolute() if self.folder else default_folder()  # noqa: PTH111
+        return Path(os.path.expanduser(self.folder)).absolute() if self.folder else default_folder()
 
 
 class Config(Struct, forbid_unknown_fields=True):
@@ -142,7 +142,7 @@ def load(path: Path) -> Config:
             raise InputError(
                 f"{path}: {name!r} holds a backslash escape; write a Windows path in single quotes"
             )
-        return str(path.parent / os.path.expanduser(name))  # noqa: PTH111  (pathlib's raises for an unknown user)
+        return str(path.parent / os.path.expanduser(name))
 
     def model(name: str) -> str:
         """A built-in one's name is left as it is."""

@@ -84,7 +84,7 @@ def load(name: str | None, language: Language) -> Script:
     """`name` is as in `RobotSettings.script`."""
     if name == "none":
         return Script()
-    return read(builtin(language) if name is None else Path(os.path.expanduser(name)))  # noqa: PTH111
+    return read(builtin(language) if name is None else Path(os.path.expanduser(name)))
 
 
 def outline(name: str | None, language: Language) -> Outline:

@@ -128,7 +128,7 @@ def _require(module: str, purpose: str, extra: str) -> None:
 
 
 def _find_voice(voice: str) -> Path:
-    path = Path(os.path.expanduser(voice)).absolute()  # noqa: PTH111
+    path = Path(os.path.expanduser(voice)).absolute()
     for part in (path, Path(f"{path}.json")):
         if not part.is_file():
             raise InputError(

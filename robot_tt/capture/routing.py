@@ -81,7 +81,7 @@ def _split_channel(text: str) -> tuple[str, int | None]:
 def _parse(text: str, inputs: Callable[[], Sequence[Device]]) -> tuple[Origin, int | None]:
     stem, channel = _split_channel(text)
     if file_named(text):
-        path = os.path.expanduser(stem.removeprefix("file:"))  # noqa: PTH111 (pathlib's raises for ~talk.wav)
+        path = os.path.expanduser(stem.removeprefix("file:"))
         return Path(os.path.realpath(path)), channel
     if text.startswith("tcp://"):
         has_port = re.search(r":[0-9]+$", stem)

@@ -38,7 +38,7 @@ def changes(base: Config, wanted: Config, checkup: Checkup) -> tuple[dict[str, s
         old, new = (getattr(getattr(each, table) if table else each, name) for each in (base, wanted))
         is_path = (name == "script" and new != "none") or (name == "source" and wanted.camera.file)
         if new != old:
-            settings[table, name] = str(Path(new).expanduser().absolute()) if is_path else new
+            settings[table, name] = _absolute(new) if is_path else new
     settings.update(checkup.settings)
     return {} if mics == before else mics, settings
 
@@ -115,7 +115,7 @@ def _seat(document: Any, mics: Mapping[str, str]) -> None:
     known = {each[spelt(each, "name")]: each for each in people}
     for name, source in mics.items():
         # The file's paths are taken from its own folder, and these from the working one.
-        mic = f"file:{Path(file).expanduser().absolute()}" if (file := file_named(source)) else source
+        mic = f"file:{_absolute(file)}" if (file := file_named(source)) else source
         if name in known:
             known[name][spelt(known[name], "mic")] = mic
         else:
@@ -132,3 +132,7 @@ def _seat(document: Any, mics: Mapping[str, str]) -> None:
             people.remove(person)
     if key not in document:
         document[key] = people
+
+
+def _absolute(name: str | Path) -> str:
+    return str(Path(os.path.expanduser(name)).absolute())

@@ -1,6 +1,7 @@
 """A list of expected phrases: a text file with one a line. docs/phrases.md describes the format."""
 
 import csv
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -144,7 +145,7 @@ class PhraseList:
 
 
 def load(path: str | PathLike[str], language: str) -> PhraseList:
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(path))
     text = read_text(file, "phrase list")
     if file.suffix.lower() == ".csv" and re.search("^[^#|\t]*[,;][^|\t]*$", text, re.MULTILINE):
         raise InputError(

@@ -1,6 +1,7 @@
 """Open the microphones and sockets, start the other processes, and run until stopped."""
 
 import json
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -62,7 +63,7 @@ class Service:
         check_buttons(config.buttons)
         # With the bridge on another computer, a shared configuration may name a script that is only there.
         name = config.robot.script
-        elsewhere = config.robot.url == "none" and name and not Path(name).expanduser().exists()
+        elsewhere = config.robot.url == "none" and name and not Path(os.path.expanduser(name)).exists()
         script = outline("none" if elsewhere else name, config.language)
         with ExitStack() as cleanup:
             outlets = Outlets(config.sockets, cleanup, self._on_event)

@@ -120,3 +120,9 @@ def test_the_policy_is_cached_and_a_damaged_or_unwritable_cache_changes_nothing(
     policies.rmdir()
     policies.touch()
     assert learnt() == first
+
+
+def test_a_name_that_begins_with_a_tilde_is_only_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~phrases.txt").write_text("good morning\ngood night\n")
+    assert [phrase.text for phrase in phrases.load("~phrases.txt", "en")] == ["good morning", "good night"]
