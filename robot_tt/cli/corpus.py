@@ -6,7 +6,7 @@ from importlib import metadata, util
 from pathlib import Path
 from typing import get_args
 
-from robot_tt.cli.printing import warn as warn
+from robot_tt.cli.printing import warn
 from robot_tt.errors import InputError
 from robot_tt.evaluation.corpus import face_model, gather, with_faces
 from robot_tt.evaluation.material import HORIZON_S, Extra, Material, Rules
@@ -76,6 +76,11 @@ def described(args: argparse.Namespace) -> dict[str, str]:
         "Face model": args.faces or "as recorded, or as the timing model needs",
         "Software": f"robot-tt {metadata.version('robot-tt')}",
     }
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise InputError(f"--seed {seed}: give a whole number from 0 to {2**32 - 1}")
 
 
 def require(purpose: str, *modules: str) -> None:

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from robot_tt.cli import corpus
-from robot_tt.cli.printing import harmless
+from robot_tt.cli.printing import harmless, warn
 from robot_tt.errors import InputError, plain, valid_text
 from robot_tt.evaluation import comparison, running, saving
 from robot_tt.evaluation.corpus import identities, with_faces
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     for (name, loaded), title in zip(models.items(), _titles(list(models)), strict=True):
         seen = materials
         if "gaze" not in without:
-            seen = with_faces(materials, args.faces, loaded.settings.face_model, corpus.warn)
+            seen = with_faces(materials, args.faces, loaded.settings.face_model, warn)
             corpus.warn_of_other_faces(seen, loaded.settings.face_model)
         trials = running.trials(seen, name, patience=args.patience, without=without)
         results.append(
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.json:
         _print_table(results)
     for warning in comparison.warnings(results):
-        (corpus.warn if args.json else print)(harmless(f"WARNING: {warning}"))
+        (warn if args.json else print)(harmless(f"WARNING: {warning}"))
 
     if args.report:
         from robot_tt.evaluation import figures, report
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
             "Cues hidden": ", ".join(without) or "none",
         }
         saving.save(args.report, report.page(results, figures.draw(results), used, audio=not args.no_audio))
-        (corpus.warn if args.json else print)(harmless(f"The report is in {args.report}."))
+        (warn if args.json else print)(harmless(f"The report is in {args.report}."))
     return 0
 
 

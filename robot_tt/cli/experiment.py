@@ -7,7 +7,7 @@ from pathlib import Path
 
 from robot_tt.cli import corpus
 from robot_tt.cli.evaluate import REPORT_NEEDS, add_no_audio
-from robot_tt.cli.printing import harmless
+from robot_tt.cli.printing import harmless, warn
 from robot_tt.errors import InputError
 from robot_tt.evaluation import comparison, saving, tables
 from robot_tt.evaluation.corpus import face_model, with_faces
@@ -53,22 +53,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    corpus.require("the experiment", "torch", *REPORT_NEEDS)
+    corpus.require("the experiment", "torch", "onnx", *REPORT_NEEDS)
     if args.folds < 2:
         raise InputError(f"--folds {args.folds}: give 2 or more, or score on other sessions with --test")
-    if not 0 <= args.seed < 2**32:
-        raise InputError(f"--seed {args.seed}: give a whole number from 0 to {2**32 - 1}")
+    corpus.check_seed(args.seed)
     materials = corpus.to_learn_from(args, corpus.materials(args))
     if args.test:
-        test = with_faces(corpus.materials(args, args.test), args.faces, face_model(materials), corpus.warn)
+        test = with_faces(corpus.materials(args, args.test), args.faces, face_model(materials), warn)
         corpus.warn_of_other_faces(test, face_model(materials))
         splits = [Split(materials, test)]
-        parts, design = (
-            {"Training": materials, "Test": splits[0].test},
-            "Trained once, scored on the test sessions",
-        )
+        parts, design = {"Training": materials, "Test": test}, "Trained once, scored on the test sessions"
         if shared := sorted(experiment.shared_people(splits[0])):
-            corpus.warn(f"WARNING: in both the training and the test sessions: {comparison.named(shared)}")
+            warn(f"WARNING: in both the training and the test sessions: {comparison.named(shared)}")
     else:
         splits = experiment.cross_validation(materials, args.folds, args.seed)
         parts, design = {"All": materials}, f"Cross-validated in {len(splits)} folds of people"
@@ -77,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--without {lacking[0]}: these sessions have none to leave out")
     ablated = [cue for cue in ablated if args.ablations or cue in args.without]
     if args.ablations and not ablated:
-        corpus.warn("there are no ablations, since these sessions have no audio, words, gaze or obligation")
+        warn("there are no ablations, since these sessions have no audio, words, gaze or obligation")
     rows = experiment.rows(args.methods or METHODS, ablated)
 
     work = Experiment(splits, args.out, args.seed)

@@ -12,7 +12,7 @@ from robot_tt.cli.printing import harmless
 from robot_tt.errors import InputError, valid_text
 from robot_tt.evaluation import comparison, saving
 from robot_tt.evaluation.corpus import identities
-from robot_tt.evaluation.holdout import Holdout, holdout
+from robot_tt.evaluation.holdout import Holdout, holdout, require_labels
 from robot_tt.evaluation.running import trials
 from robot_tt.evaluation.scores import Difference, Scores, difference, score
 from robot_tt.learning.experiment import ABLATIONS
@@ -50,13 +50,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     corpus.require("train", "torch", "onnx")
     start, out = model.load(args.start), args.out
-    if not 0 <= args.seed < 2**31:
-        raise InputError(f"--seed {args.seed}: give a number from 0 to {2**31 - 1}")
+    corpus.check_seed(args.seed)
     _check_place(out)
     materials, without = corpus.materials(args), args.without or ()
     if "gaze" not in without:
         materials = corpus.to_learn_from(args, materials, "" if args.scratch else start.settings.face_model)
     split = holdout(materials, args.seed)
+    require_labels(split.kept, materials)
     before = trials(split.held, args.start, curve=False)
 
     from robot_tt.learning.training import Trainer

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from robot_tt.errors import InputError
 from robot_tt.evaluation.corpus import folds, groups, named
-from robot_tt.evaluation.material import Material, merged
+from robot_tt.evaluation.material import HORIZON_S, Material, merged
+
+FEWEST_LABELS = 10
 
 _FOLDS = 6
 
@@ -38,6 +40,19 @@ def holdout(materials: Sequence[Material], seed: int = 0) -> Holdout:
     if not (held := [each for each in held if each.references]):
         raise InputError("no take has enough labels to set some aside: record longer takes, or more groups")
     return Holdout(kept, held, "time")
+
+
+def require_labels(kept: Sequence[Material], given: Sequence[Material]) -> None:
+    """`kept` are those of the `given` that are left to train on."""
+    left, usable = (
+        sum(pause.reference is not None for each in part for pause in each.pauses) for part in (kept, given)
+    )
+    if left < FEWEST_LABELS:
+        aside = f", and {usable - left} of those must be set aside for testing" * (usable > left)
+        raise InputError(
+            f"{usable} of the labels come within {HORIZON_S:g} s of someone's speech{aside}: "
+            f"record more, so that at least {FEWEST_LABELS} are left to train on"
+        )
 
 
 def _portion(whole: Material, start: float, end: float) -> Material:

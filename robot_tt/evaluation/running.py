@@ -54,8 +54,7 @@ def trials(
     progress = partial(
         tqdm, desc=Path(model).stem, total=len(materials), unit="take", leave=False, disable=None
     )
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(materials), int(sum(each.duration for each in materials) / _WORTH_A_POOL_S))
+    workers = min(cores(), len(materials), int(sum(each.duration for each in materials) / _WORTH_A_POOL_S))
     if workers < 2:
         return list(progress(map(one, materials)))
     # Not forked, since torch may have threads.
@@ -110,6 +109,11 @@ def trial(
             evidence = trace[first : fork.start] + imagined[number][0][max(0, first - fork.start) :]
         decisions.append(_decision(pause, first, evidence, triggers, model.settings, PATIENCES * curve))
     return Trial(material, triggers, decisions)
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def ready_frame(evidence: Sequence[Evidence], expectation: Expectation) -> int | None:

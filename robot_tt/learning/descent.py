@@ -1,7 +1,6 @@
 """Fit a controller to pauses: seeded, resumable, and stopping when development pauses no longer gain."""
 
 import copy
-import io
 import math
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from robot_tt.evaluation.saving import save
-from robot_tt.learning import objectives
+from robot_tt.learning import objectives, reticence
+from robot_tt.learning.checkpoints import store
 from robot_tt.learning.controller import OUTPUTS, Controller, Design, Inputs, Memory, as_seen
 from robot_tt.learning.methods import Method
 from robot_tt.learning.windows import BEFORE, FRAMES, Windows
@@ -99,11 +98,6 @@ def descend(controller: Controller, method: Method, lessons: Lessons, checkpoint
     controller.cpu().eval().load_state_dict(progress["best"])
 
 
-def store(path: Path, tensors: object) -> None:
-    torch.save(tensors, file := io.BytesIO())
-    save(path, file.getvalue())
-
-
 @torch.no_grad()
 def outputs(controller: Controller, lessons: Lessons, camera: bool = True) -> Tensor:
     """For every frame of the development windows."""
@@ -128,6 +122,8 @@ def _loss(
     windows = Windows(*(part.to(device) for part in lessons.windows.rows(rows)))
     if controller.design.phones:
         windows = _cut_alike(windows)
+    if controller.training:
+        windows = reticence.hushed(windows)
     frames = objectives.frames_for(method, windows, windows.has_audio).to(device)
     inputs, memory = windows.given(int(frames.max()) + 1, lessons.word_rows.to(device))
     if controller.training:

@@ -120,7 +120,7 @@ class Experiment:
 
     @cached_property
     def _trainer(self) -> "Trainer":
-        """Made only once something needs training, since it computes every session's features."""
+        """Made only once something needs training, since it imports torch."""
         from robot_tt.learning.training import Trainer
 
         work = self._out / "work" / self._training_stamp

@@ -12,8 +12,11 @@ from robot_tt.clock import FRAME_S
 
 _TALK_S = (0.25, 0.6, 1.5, 4, 10, 30, 90, 300, 1_200)
 _EXCHANGE_S = (6, 45, 400)
-_RECENT = 5  # of the spans above, those that also tell how long ago
+_RECENT = 5  # of the spans of talk, those that also tell how long ago
+_THIS_TURN = 4  # and those that hold little but the latest turn
+_NEAREST = [3, 5, 7]  # the span of talk that is nearest to each of the exchanges'
 _KINDS = 10
+_OF_THE_ROBOT = [1, 3, 4, 5, 7]  # the kinds of exchange that it has a part in
 _ROOM = 3
 
 TALK_SHAPE, EXCHANGE_SHAPE, ROOM_SHAPE = (len(_TALK_S),), (_KINDS, len(_EXCHANGE_S)), (_ROOM, len(_TALK_S))
@@ -76,15 +79,38 @@ def as_seen(exchanges: Tensor, seen: Tensor) -> Tensor:
     return torch.cat([exchanges[:, :, :-1], exchanges[:, :, -1:] * seen[..., None]], 2)
 
 
+def robot_has_spoken(means: Means) -> Tensor:
+    return means.room[:, 0, -1] > 0
+
+
+def with_past_of(means: Means, others: Means) -> Means:
+    """Only who spoke in the last few seconds is kept. All else is that of `others`."""
+    talk, room = others.talk.clone(), others.room.clone()
+    talk[..., :_THIS_TURN], room[:, 1:, :_THIS_TURN] = (
+        means.talk[..., :_THIS_TURN],
+        means.room[:, 1:, :_THIS_TURN],
+    )
+    return Means(talk, others.exchanges, room)
+
+
+def with_quiet_robot(means: Means, quiet_s: Tensor, elapsed_s: Tensor) -> Means:
+    """As if the robot had been quiet `quiet_s` longer, in a run that began `elapsed_s` ago. Both are (B,)."""
+    talk_s, exchange_s = (means.room.new_tensor(spans) for spans in (_TALK_S, _EXCHANGE_S))
+    scale = (1 - torch.exp(-elapsed_s[:, None, None] / talk_s)) / means.room[:, 2:].clamp(min=1e-9)
+    exchanges, room = means.exchanges * scale[:, None, :, _NEAREST], means.room * scale
+    exchanges[:, :, _OF_THE_ROBOT] *= torch.exp(-quiet_s[:, None, None, None] / exchange_s)
+    room[:, 0] *= torch.exp(-quiet_s[:, None] / talk_s)
+    return Means(means.talk * scale, exchanges, room)
+
+
 def cues(means: Means, mine: Tensor, facing: Tensor) -> tuple[Tensor, Tensor]:
     """For each person, (B, P, T, PERSON_CUES), and for the room, (B, T, ROOM_CUES)."""
     # Dividing by the mean of ones makes a share right from the first frame. That mean is itself a cue.
     elapsed = means.room[:, :, 2:]
     talk, room = means.talk / elapsed[:, None, :, 0], torch.cat([means.room[:, :, :2] / elapsed, elapsed], 2)
-    exchanges = (means.exchanges / elapsed[:, None, :, :, [3, 5, 7]] + 1e-5).sqrt().flatten(3) * 5 - 0.5
-    return torch.cat([mine[..., None], facing[..., None], _spread(talk), exchanges], 3), _spread(
-        room
-    ).flatten(2)
+    exchanges = (means.exchanges / elapsed[:, None, :, :, _NEAREST] + 1e-5).sqrt().flatten(3) * 5 - 0.5
+    own = torch.cat([mine[..., None], facing[..., None], _spread(talk), exchanges], 3)
+    return own, _spread(room).flatten(2)
 
 
 def _spread(shares: Tensor) -> Tensor:

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import statistics
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,12 +16,14 @@ from tqdm import tqdm
 from robot_tt.clock import FRAME_RATE
 from robot_tt.errors import InputError
 from robot_tt.evaluation.corpus import face_model, fingerprint, links
-from robot_tt.evaluation.holdout import holdout
-from robot_tt.evaluation.material import HORIZON_S, Material
+from robot_tt.evaluation.holdout import holdout, require_labels
+from robot_tt.evaluation.material import Material
+from robot_tt.evaluation.running import cores
 from robot_tt.evaluation.saving import digest, save
-from robot_tt.features.phones import Recogniser
-from robot_tt.learning import descent, objectives
+from robot_tt.features.phones import shipped
+from robot_tt.learning import descent, objectives, reticence
 from robot_tt.learning.calibration import calibrate, unseen_shift
+from robot_tt.learning.checkpoints import store
 from robot_tt.learning.controller import Controller, Design
 from robot_tt.learning.descent import Lessons
 from robot_tt.learning.export import bundle
@@ -32,8 +33,6 @@ from robot_tt.sessions.format import CUES, JOURNAL
 from robot_tt.timing import model
 from robot_tt.timing.equations import alpha_for
 from robot_tt.timing.model import FORMAT, MULTIMODAL_FORMAT, Settings
-
-FEWEST_LABELS = 10
 
 _SHORTEST_WAIT_S, _NEVER_S = 0.05, 10.0
 _WINDOWS_VERSION = 3  # raise it when the same session should give other windows
@@ -66,7 +65,7 @@ class Trainer:
         self._recogniser, self._phones = None, ""
         if phones and any(each.has_audio for each in materials):
             # What `start` has learnt of phones holds only under its own recogniser.
-            self._recogniser = (None if scratch else self._start.recogniser) or Recogniser()
+            self._recogniser = (None if scratch else self._start.recogniser) or shipped()
             self._phones = hashlib.sha256(self._recogniser.data).hexdigest()
         self._face_model = face_model(materials)
         work.mkdir(0o700, parents=True, exist_ok=True)
@@ -94,7 +93,7 @@ class Trainer:
 
     @cached_property
     def _everything(self) -> tuple[Windows, Tensor]:
-        pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+        pool = ThreadPoolExecutor(min(4, cores()))
         try:
             parts = pool.map(self._cut, self._materials)
             return joined(
@@ -109,7 +108,7 @@ class Trainer:
         key = digest(_WINDOWS_VERSION, _identity(material), heard_by, seen_by)
         if not (path := self._work / f"{key}.windows").exists():
             windows, words = cut(material, self._start.hearing, seen_by, self._recogniser)
-            descent.store(path, [*windows, words])
+            store(path, [*windows, words])
         *parts, words = torch.load(path, weights_only=True, mmap=True)
         return Windows(*parts), words
 
@@ -122,22 +121,17 @@ class Trainer:
         self, name: str, chosen: Sequence[Material], without: Collection[str], checkpoint: Path
     ) -> bytes:
         method = METHODS[name]
-        if (
-            count := sum(pause.reference is not None for each in chosen for pause in each.pauses)
-        ) < FEWEST_LABELS:
-            raise InputError(
-                f"only {count} labels to train on come within {HORIZON_S:g} s of someone's speech: "
-                f"record more, since {FEWEST_LABELS} are the least that can be used"
-            )
+        require_labels(chosen, self._materials)
         kept, held, _ = holdout(chosen, self._seed)
-        lessons = Lessons(*self._everything, self._rows(kept), self._rows(held))
+        torch.manual_seed(self._seed)
+        (windows, words), train = self._everything, self._rows(kept)
+        lessons = Lessons(reticence.without_openings(windows, train), words, train, self._rows(held))
         if not (len(lessons.train) and len(lessons.dev)):
             raise InputError("too few of these takes have any speech to set some aside: check them in review")
         knows_obligation = bool(lessons.windows.owed[lessons.train].isfinite().any())
         method = method._replace(
             obligation=method.obligation and knows_obligation and "obligation" not in without
         )
-        torch.manual_seed(self._seed)
         controller, outputs = None, torch.full((len(lessons.dev), FRAMES, 3), 0.5)
         if method.family != "timeout":
             controller = self._controller(method, lessons, without)

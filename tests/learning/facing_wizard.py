@@ -13,8 +13,11 @@ FACE_MODEL = "made@1"
 WAIT_S = 0.8
 
 
-def write(folder, seed, cue, turns=60, looking=0.35):
-    """The `cue` is in `facing`, only in the `bottleneck`, or in `both`. Faces move on after a press."""
+def write(folder, seed, cue, turns=60, looking=0.35, ignored=()):
+    """The `cue` is in `facing`, only in the `bottleneck`, or in `both`. Faces move on after a press.
+
+    The turns whose numbers are `ignored` go unanswered, wherever the speaker looks.
+    """
     rng = np.random.default_rng(seed)
     direction = np.random.default_rng(0).choice([-30, 30], p.BOTTLENECK)
     own = {name: rng.normal(0, 20, p.BOTTLENECK) for name in "AB"}
@@ -23,7 +26,7 @@ def write(folder, seed, cue, turns=60, looking=0.35):
         name, end = str(rng.choice(["A", "B"])), round(at + int(rng.integers(10, 30)) / 10, 1)
         looks = {each: rng.random() < looking for each in "AB"}
         entries += [p.SpeechStart(name, at, t=at + 0.1), p.SpeechEnd(name, end, t=end + 0.2)]
-        if looks[name]:
+        if looks[name] and id not in ignored:
             t = round(end + WAIT_S, 1)
             entries += [
                 p.Label(id, "answer", t, t, "wizard", t=t),

@@ -30,7 +30,7 @@ from robot_tt.learning.windows import BEFORE, SOUND_FRAMES
 from robot_tt.sessions.format import JOURNAL, Input
 from robot_tt.sessions.rerun import rerun
 from robot_tt.sessions.session import Session
-from robot_tt.timing.model import RECOGNISER, Model, built_in, load
+from robot_tt.timing.model import RECOGNISER, Model, ModelStream, built_in, load
 from robot_tt.timing.settings import TimingSettings
 
 WORDS = ["rhubarb", "marzipan", "that’s", "ありがとう", "Tangerine", "quince"]
@@ -61,14 +61,14 @@ def take(tmp_path_factory):
 @pytest.fixture
 def calls(monkeypatch):
     """The inputs and outputs of each run of a model."""
-    made, run = [], Model.run
+    made, judge = [], ModelStream.judge
 
-    def noting(self, inputs, state, listen):
-        outputs, state = run(self, inputs, state, listen)
-        made.append(copy.deepcopy(inputs | outputs))
-        return outputs, state
+    def noting(self, known):
+        outputs = judge(self, known)
+        made.append(copy.deepcopy(known | outputs))
+        return outputs
 
-    monkeypatch.setattr(Model, "run", noting)
+    monkeypatch.setattr(ModelStream, "judge", noting)
     return made
 
 
@@ -82,7 +82,7 @@ def test_evaluation_gives_the_phones_and_the_words_of_the_live_run(model, tmp_pa
     folder = transcribed(record(tmp_path, 2, 0.6))
     calls.clear()
     list(rerun(Session(folder), TimingSettings(model=str(model))))
-    live = calls[1:]  # the first is the warm-up
+    live = calls[2:]  # the first two are the warm-up
     found = material(Session(folder), Rules())
     calls.clear()
     trial(found, model)
@@ -191,7 +191,7 @@ def test_phones_that_the_robot_cut_off_do_not_tell_training_that_it_spoke(plante
 def test_a_model_learns_from_transcripts_and_quotes_none(take, tmp_path, monkeypatch):
     monkeypatch.setattr(descent, "_FEWEST_UPDATES", 1)
     monkeypatch.setattr(descent, "_CHECKS", 1)
-    monkeypatch.setattr("robot_tt.learning.training.FEWEST_LABELS", 1)
+    monkeypatch.setattr("robot_tt.evaluation.holdout.FEWEST_LABELS", 1)
     Trainer([take], tmp_path / "work", phones=False).train("best", [take], out := tmp_path / "lab.tgn")
     assert "words" in load(out).controller.inputs and load(out).recogniser is None
     with zipfile.ZipFile(out) as archive:

@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 
+import facing_wizard
 import numpy as np
 import onnx
 import pytest
@@ -167,7 +168,7 @@ def test_remembered_phones_give_the_same_trial_unheard(materials, tmp_path, monk
     memos = {materials[0].path: tmp_path / "memo"}
     (tmp_path / "memo").write_bytes(b"PK\3\4 damaged")
     heard = trial(materials[0], "default", memos=memos)
-    monkeypatch.setattr(Recogniser, "run", lambda *_: pytest.fail("it was heard again"))
+    monkeypatch.setattr(Recogniser, "step", lambda *_: pytest.fail("it was heard again"))
     assert trial(materials[0], "default", memos=memos) == heard
     assert trial(materials[0], "default", without=["phones"]) != heard
 
@@ -178,13 +179,13 @@ def test_a_training_window_gives_what_the_engine_is_given_in_evaluation(material
     model = Model(bundle(controller, Settings(FORMAT, 0, 0.1, 9, 0.5), None), "test")
     script = Script(Session(materials[0].path), materials[0])
     number, fork = [(number, fork) for number, fork in enumerate(script.forks) if fork][-1]
-    state, willing = model.fresh_state(2), []
+    stream, willing = model.stream(2), []
     for frames in [
         *(frames for start, frames in script.play(False) if start < fork.start),
         *script.silence(fork),
     ]:
-        outputs, state = model.run(frames.inputs(), state)
-        willing += outputs["willing"][0].tolist()
+        inputs = frames.inputs()
+        willing += stream.judge(inputs | stream.hear(inputs))["willing"][0].tolist()
 
     cut, words = windows.cut(materials[0], model.hearing)
     length = int(cut.length[number])
@@ -229,6 +230,21 @@ def test_the_graph_in_any_pieces_and_any_order_of_people_equals_torch_on_the_who
         np.testing.assert_allclose(np.concatenate([piece[name] for piece in pieces], 1), expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("heard_frames", [0, 9])
+def test_training_skips_the_silence_after_speech_and_judges_the_same(heard_frames):
+    torch.manual_seed(0)
+    controller, inputs = (
+        Controller(Design(False, True, True, False, False, True, phones=True)),
+        Inputs.blank(2, 2, 30),
+    )
+    controller.phrasing.reset_parameters()
+    for part in inputs.speech, inputs.voice, inputs.manner, inputs.phones:
+        part[:, :, :heard_frames].uniform_()
+    whole = controller.eval().judge(inputs, Memory.fresh(2, 2))[0]
+    controller.training = True  # but with no dropout in its parts
+    torch.testing.assert_close(controller.judge(inputs, Memory.fresh(2, 2))[0], whole)
+
+
 def test_a_mistake_is_one_line_and_harms_nothing(takes, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("precious")
     few = record(tmp_path / "few", 3, WAIT_S)
@@ -243,3 +259,10 @@ def test_a_mistake_is_one_line_and_harms_nothing(takes, tmp_path):
         "few",
         "notes.txt",
     ]
+
+
+def test_too_few_labels_are_counted_before_some_are_set_aside(tmp_path):
+    take = facing_wizard.write(tmp_path / "take", 0, "facing", turns=11, looking=1)
+    result = robot_tt("train", take, "--out", tmp_path / "m.tgn")
+    assert result.returncode == 1
+    assert "11 of the labels" in result.stderr and "2 of those must be set aside" in result.stderr
