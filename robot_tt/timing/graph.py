@@ -45,7 +45,8 @@ class Graph:
         """For any sizes, or for one frame of that many `people`, where half the operators fall away."""
         if people not in self._sessions:
             sizes = _sizes(people, 1) | {"frames": 1, "samples": FRAME_SAMPLES} if people else {}
-            self._sessions[people] = open_session(self.data, **sizes)
+            # A binding belongs to its session, so of two threads that open one, the first must win.
+            self._sessions.setdefault(people, open_session(self.data, **sizes))
         return self._sessions[people]
 
 

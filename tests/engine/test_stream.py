@@ -1,11 +1,14 @@
 """A stream's bound buffers must behave as if the state were passed by value."""
 
 import copy
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from robot_tt.clock import FRAME_SAMPLES
+from robot_tt.timing import graph as graphs
 from robot_tt.timing.model import load
 from robot_tt.timing.stream import Stream
 
@@ -40,3 +43,11 @@ def test_any_mix_of_steps_runs_copies_and_restarts_equals_one_run(seed):
         parts.append(stream.run(piece(start, count), count)["manner"])
         start += count
     np.testing.assert_allclose(np.concatenate(parts, 2), whole["manner"], atol=1e-3)
+
+
+def test_threads_that_begin_together_share_one_session(monkeypatch):
+    graph, both_opening = graphs.Graph(load("light").hearing.data), threading.Barrier(2)
+    monkeypatch.setattr(graphs, "open_session", lambda *_, **__: [both_opening.wait(10)])
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(graph.session, [PEOPLE] * 2)
+    assert first is second is graph.session(PEOPLE)
