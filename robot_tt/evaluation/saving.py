@@ -14,8 +14,7 @@ from robot_tt.sessions import library
 
 def prepare(folder: Path) -> None:
     """Make the folder and try it, so that a mistake is found before the long work."""
-    real = folder.resolve()
-    if inside := next(filter(library.is_session, [real, *real.parents]), None):
+    if inside := library.around(folder):
         raise InputError(f"{folder} is in the session {inside}, which must stay as recorded: write elsewhere")
     with _writing(folder):
         folder.mkdir(0o700, parents=True, exist_ok=True)
