@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robot_tt import TurnTaker
-from robot_tt.learning.scoring import loud_span
+from robot_tt.learning.scoring import TurnScore, loud_span, score_turns
 from robot_tt.participants import lettered
 from robot_tt.protocol import AnyEvent
 
@@ -95,6 +95,13 @@ def events_for(
         voice = None if robot_audio is None else robot_audio[part]
         events += taker.push(heard[part], robot_speaking=speaking, robot_audio=voice)
     return events
+
+
+def scored_alone(clips: Sequence[Audio], **settings: Any) -> TurnScore:
+    """Each clip is one whole turn, which silence follows."""
+    events = (events_for(np.pad(clip, (0, 4 * RATE)), lull_s=0, **settings) for clip in clips)
+    ends = (loud_span(unclicked(clip), RATE)[1] for clip in clips)
+    return score_turns([(end, times(each, "trigger")) for end, each in zip(ends, events, strict=True)])
 
 
 def times(events: Iterable[AnyEvent], type: str, **fields: object) -> list[float]:

@@ -12,13 +12,13 @@ from pathlib import Path
 import kokoro
 import numpy as np
 import recordings
-from acoustics import RATE, Audio, events_for, levelled, times, unclicked
+from acoustics import RATE, Audio, levelled, scored_alone, times
 from curves import CUT_INS, Scorer, ours
 from figures import Figure, parser_for, report
 from pausing import Turn, fluent, pause_lengths, retimed, speech_spans
 from staging import Scene
 
-from robot_tt.learning.scoring import loud_span, score_turns
+from robot_tt.learning.scoring import loud_span
 
 # Each is spoken whole, and pauses at its comma.
 _SENTENCES = {
@@ -42,11 +42,7 @@ _LENGTHS_EACH, _ROOMS_EACH = 5, 4
 
 def real(data: Path, model: str, language: str) -> Iterator[Figure]:
     clips = recordings.japanese(data)
-    events = [
-        events_for(np.pad(clip, (0, 4 * RATE)), model=model, lull_s=0, language=language) for clip in clips
-    ]
-    ends = [loud_span(unclicked(clip), RATE)[1] for clip in clips]
-    score = score_turns([(end, times(each, "trigger")) for end, each in zip(ends, events, strict=True)])
+    score = scored_alone(clips, model=model, language=language)
     yield Figure(f"{len(clips)} real sentences: answered", score.answered, least=0.97)
     yield Figure(f"{len(clips)} real sentences: cut into", score.cut_into, most=0.05)
     yield Figure(f"{len(clips)} real sentences: median wait, s", score.median_wait_s, most=1.5)
@@ -91,6 +87,16 @@ def hesitations(folder: Path, model: str, language: str) -> Iterator[Figure]:
     yield Figure("synthetic sentences: AUC of the wait, ends against pauses", scorer.auc(intended))
 
 
+def replies(folder: Path, model: str, language: str) -> Iterator[Figure]:
+    clips = [
+        kokoro.spoken(folder, voice, kokoro.japanese_ipa(text))
+        for text in ("はい。", "いいえ。", "そうです。", "ありがとう。", "こんにちは。")
+        for voice in kokoro.JAPANESE_VOICES
+    ]
+    wait_s = scored_alone(clips, model=model, language=language).median_wait_s
+    yield Figure(f"synthetic, {len(clips)} short replies: median wait, s", wait_s, most=2.0)
+
+
 def backchannels(folder: Path, data: Path, model: str, language: str) -> Iterator[Figure]:
     """The robot's voice is the real sentences. A whole sentence over it shows that barge-in is on."""
     rng, lines = np.random.default_rng(0), [levelled(clip) for clip in recordings.japanese(data)]
@@ -119,7 +125,8 @@ def main() -> int:
     engine = args.model, args.language
     groups = [real(args.data, *engine)]
     if args.kokoro:
-        groups += hesitations(args.kokoro, *engine), backchannels(args.kokoro, args.data, *engine)
+        groups += hesitations(args.kokoro, *engine), replies(args.kokoro, *engine)
+        groups.append(backchannels(args.kokoro, args.data, *engine))
     return report(figure for group in groups for figure in group)
 
 

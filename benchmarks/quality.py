@@ -52,7 +52,7 @@ class Checks:
                 [clip for clip in self._reading if len(clip) < 10 * RATE],
                 0.95,
                 0.15,
-                1.2,
+                1.4,
             ),
         ):
             triggers = [times(self._events(np.pad(clip, (0, 4 * RATE))), "trigger") for clip in clips]

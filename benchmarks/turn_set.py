@@ -65,6 +65,12 @@ def turn_set(data: Path, split: Split, corpora: Path | None = None) -> list[Turn
     ]
 
 
+def single_words(corpora: Path) -> list[Audio]:
+    """Words such as "yes", "no" and "stop". They are few, so both of the splits that training leaves out."""
+    entries = _unpacked(corpora / "an4", r"^\w+$")
+    return [each.load() for each in entries if Recording("an4", each.speaker, Path()).split != "train"]
+
+
 def _drafts(source: str, entries: list[_Entry], rng: np.random.Generator) -> Iterator[_Draft]:
     """Each recording is used once. Questions are scarce, so they come first."""
     left = sorted((entries[i] for i in rng.permutation(len(entries))), key=lambda each: "?" in each.text)
@@ -104,16 +110,18 @@ def _shared(data: Path, source: str, split: Split) -> Iterator[_Entry]:
         yield _Entry(speaker, "", partial(recordings.decode, file))
 
 
-def _unpacked(folder: Path) -> Iterator[_Entry]:
-    def lines(pattern: str) -> Iterator[str]:
-        return (line for path in sorted(folder.glob(pattern)) for line in path.open(encoding="utf-8"))
+def _unpacked(folder: Path, pattern: str = rf"\b({_DIGITS})\b") -> Iterator[_Entry]:
+    """Of AN4, only what has the `pattern`."""
+
+    def lines(files: str) -> Iterator[str]:
+        return (line for path in sorted(folder.glob(files)) for line in path.open(encoding="utf-8"))
 
     if folder.name == "common-voice":
         rows = csv.DictReader(lines("validated.tsv"), delimiter="\t", quoting=csv.QUOTE_NONE)
         found = [(row["client_id"][:16], row["sentence"], folder / "clips" / row["path"]) for row in rows]
     elif folder.name == "an4":
         said = (re.match(r"(?:<s> )?(.*?)(?: </s>)? \((.*)\)", line) for line in lines("etc/*.transcription"))
-        texts = {match[2]: match[1] for match in said if match and re.search(rf"\b({_DIGITS})\b", match[1])}
+        texts = {match[2]: match[1] for match in said if match and re.search(pattern, match[1])}
         paths = sorted(folder.glob("wav/*/*/*.wav"))
         found = [(path.parent.name, texts[path.stem], path) for path in paths if path.stem in texts]
     else:

@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import peer
 import recordings
+from acoustics import scored_alone
 from curves import CUT_INS, PATIENCES, Numbers, Scorer, Sweep, ours, peers
 from figures import Figure, parser_for, report
-from turn_set import turn_set
+from turn_set import single_words, turn_set
 
 from robot_tt.evaluation.bootstrap import interval
 
@@ -112,7 +113,11 @@ def main() -> int:
     tables(scorer, sweeps, holding, real)
     if args.plot:
         plot(scorer, sweeps, real, args.plot)
-    return report(targets(scorer, sweeps, real))
+    figures = [*targets(scorer, sweeps, real)]
+    if args.corpora:
+        wait_s = scored_alone(words := single_words(args.corpora), model=args.model).median_wait_s
+        figures.append(Figure(f"{len(words)} words said alone: median wait, s", wait_s, most=1.0))
+    return report(figures)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,10 @@ def test_words_tell_a_finished_turn_at_any_pace(whole, part, language):
     assert verdict(whole, language, 1) == pytest.approx(verdict(whole, language, 3), abs=1e-3)
 
 
+def test_a_short_reply_is_more_likely_finished_than_not():
+    assert min(verdict("thank you")[0], verdict("はい", "ja")[0], verdict("ありがとう", "ja")[0]) > 0
+
+
 def test_the_name_is_heard_at_either_end_of_a_turn():
     for text in "hey robot what do you think we should do tomorrow", "what do you think {S OW T AH}":
         assert verdict(text)[1] > 0.5

@@ -106,7 +106,7 @@ def test_the_recipe_runs_and_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
     )
     monkeypatch.setattr(lessons, "_ROWS_S", (4,))
     monkeypatch.setattr(lessons, "_ROW_SHARES", (1,))
-    monkeypatch.setattr(synthesis, "FILLERS", ("",))
+    monkeypatch.setattr(synthesis, "_FILLERS", ("",))
     monkeypatch.setattr(fit, "BATCH_S", 12)
     monkeypatch.setattr(lessons, "_VOICES", 4)
     folders = [str(tmp_path / name) for name in ("data", "work", "out")]

@@ -1,6 +1,5 @@
 """Synthetic Japanese sentences, since the real Japanese that we may use is single words by two people."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,33 +12,18 @@ from numpy.random import Generator
 from robot_tt.clock import SAMPLE_RATE
 from robot_tt.early.readings import read
 from robot_tt.errors import InputError
+from robot_tt.learning.japanese import FILLERS, chats, written
 from robot_tt.learning.phones.clips import Clip, levels, trimmed
 
 _SENTENCES_PER_VOICE = 12
-FILLERS = ("えーと、", "えっと、", "あのー、", "えー、", "そのー、", "うーん、", "まあ、")
-
-
-def written(data: Path) -> list[str]:
-    """A line of either corpus is `name:sentence,reading`, and may give readings in brackets too."""
-    lines = (
-        line for path in sorted(data.glob("japanese-text/*.txt")) for line in path.open(encoding="utf-8")
-    )
-    return [re.sub(r"^.*?:|\(.*?\)|,.*", "", line).strip() for line in lines if ":" in line]
-
-
-def chats(data: Path) -> Iterator[list[tuple[str, str]]]:
-    """Who says what in each of RealPersonaChat's dialogues."""
-    for path in sorted(data.glob("real-persona-chat/*.json")):
-        yield [
-            (said["interlocutor_id"], said["text"]) for said in json.loads(path.read_bytes())["utterances"]
-        ]
+_FILLERS = [f"{filler}、" for filler in FILLERS]
 
 
 def _draw_text(rng: Generator, corpora: list[list[str]]) -> str:
     while True:
         texts = corpora[rng.integers(len(corpora))]
         clauses = re.split("(?<=、)", texts[rng.integers(len(texts))])
-        text = "".join(str(rng.choice(FILLERS)) * (rng.random() < 0.1) + clause for clause in clauses)
+        text = "".join(str(rng.choice(_FILLERS)) * (rng.random() < 0.1) + clause for clause in clauses)
         try:
             if read(text, "ja"):
                 return text
@@ -50,7 +34,7 @@ def _draw_text(rng: Generator, corpora: list[list[str]]) -> str:
 def hts(data: Path, count: int, seed: int = 0) -> Iterator[Clip]:
     """Statistical voices: quick to run, but smoother than any person. Each folder is one speaker."""
     rng = np.random.default_rng(seed)
-    spoken = [text for chat in chats(data) for _, text in chat if re.fullmatch(r"[\w、]{2,32}[。？！]", text)]
+    spoken = [text for chat in chats(data) for text in chat if re.fullmatch(r"[\w、]{2,32}[。？！]", text)]
     corpora = [texts for texts in (written(data), spoken, spoken) if texts]
     speakers = [sorted(folder.glob("*.htsvoice")) for folder in sorted(data.glob("hts-voices/*/"))]
     for number in range(count if speakers else 0):

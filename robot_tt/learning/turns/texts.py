@@ -5,6 +5,7 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from robot_tt.learning.corpora import common_voice_rows
+from robot_tt.learning.japanese import FILLERS as JAPANESE_FILLERS
+from robot_tt.learning.japanese import chats, written
 from robot_tt.learning.rhythm import speech_by_person
-from robot_tt.learning.turns import dictation
+from robot_tt.learning.turns import dictation, replies
 from robot_tt.sessions.imports import textgrid
 from robot_tt.sessions.imports.nxt import Corpus
 from robot_tt.sessions.imports.spurts import spurts
@@ -21,7 +25,7 @@ from robot_tt.sessions.timeline import Span
 
 FILLERS = {
     "en": ("um", "uh", "uh", "um", "er", "like", "you know", "so", "and", "well", "I mean", "let me see"),
-    "ja": ("えーと", "えっと", "あのー", "えー", "そのー", "うーん", "まあ", "なんか", "あの"),
+    "ja": (*JAPANESE_FILLERS, "なんか", "あの"),
 }
 # The chance of a pause after a word: in mid-phrase, before a comma, after a sentence, and after a filler.
 _ANYWHERE, _CLAUSE, _SENTENCE, _FILLER = 0.03, 0.3, 0.55, 0.55
@@ -134,10 +138,7 @@ def _typed(data: Path) -> Iterator[str]:
         with path.open(encoding="utf-8", newline="") as rows:
             yield from (row["text"] for row in csv.DictReader(rows))
     for path in sorted(data.glob("common-voice/*validated.tsv")):
-        with path.open(encoding="utf-8", newline="") as rows:
-            yield from (
-                row["sentence"] for row in csv.DictReader(rows, delimiter="\t", quoting=csv.QUOTE_NONE)
-            )
+        yield from (row["sentence"] for row in common_voice_rows(path))
 
 
 def tasks(data: Path) -> Iterator[Turn]:
@@ -153,13 +154,13 @@ def dictated(data: Path) -> Iterator[Turn]:
         )
 
 
-def chats(data: Path) -> Iterator[Turn]:
-    from robot_tt.learning.phones import synthesis
+def replied(language: str, data: Path) -> Iterator[Turn]:
+    rng, words = np.random.default_rng(0), english if language == "en" else japanese
+    return (Turn(words(replies.reply(rng, language)), str(number)) for number in range(3_000))
 
-    for text in (
-        *(text for chat in synthesis.chats(data) for _, text in chat[::2]),
-        *synthesis.written(data),
-    ):
+
+def messages(data: Path) -> Iterator[Turn]:
+    for text in (*(text for chat in chats(data) for text in chat[::2]), *written(data)):
         if words := japanese(text):
             # A typed message may trail off. Spoken, it is more often followed by the rest.
             yield Turn(words, text, 0.25 if _JOINING.search(words[-1].text) else 1)
@@ -185,9 +186,11 @@ class Source(NamedTuple):
 
 
 SOURCES = {
-    "meetings": Source(meetings, "en", 0.3, False),
+    "meetings": Source(meetings, "en", 0.28, False),
     "consultations": Source(consultations, "en", 0.09, False),
-    "tasks": Source(tasks, "en", 0.31, True),
+    "tasks": Source(tasks, "en", 0.3, True),
     "dictation": Source(dictated, "en", 0.11, True),
-    "chats": Source(chats, "ja", 0.19, True),
+    "chats": Source(messages, "ja", 0.18, True),
+    "replies": Source(partial(replied, "en"), "en", 0.025, True),
+    "replies in Japanese": Source(partial(replied, "ja"), "ja", 0.015, True),
 }
