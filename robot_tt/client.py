@@ -82,6 +82,7 @@ class _Connection:
     """What the two clients share. Each command has a socket of its own, so callers never queue.
 
     Off loopback they use the file `keys`, or else the one that `robot-tt keys` made or installed.
+    One that only sends should have `events` off, or a thousand unread ones pile up, in some 10 MB.
     """
 
     def __init__(
@@ -90,9 +91,11 @@ class _Connection:
         commands: str = protocol.DEFAULT_COMMANDS,
         timeout_s: float = 2.0,
         keys: str | os.PathLike[str] | None = None,
+        *,
+        events: bool = True,
     ) -> None:
         self.inbox = Inbox()
-        self._publish, self._commands = publish, commands
+        self._publish, self._commands, self._events = publish, commands, events
         self._key_file = Path(keys) if keys else None
         self._timeout_ms = round(timeout_s * 1000)
         sockets.client_keys(commands, self._key_file)  # so that missing keys are told of at once
@@ -106,7 +109,8 @@ class _Connection:
 
     def _subscribe(self) -> sockets.Line:
         line = sockets.Line(zmq.SUB, self._publish, self._key_file)
-        line.socket.subscribe(b"")
+        if self._events:
+            line.socket.subscribe(b"")
         return line
 
     def _next_event(self) -> AnyEvent | None:

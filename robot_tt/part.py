@@ -74,7 +74,7 @@ def run(
             raise InputError(
                 f"bad {part} settings on standard input ({error}): use `robot-tt run`"
             ) from error
-        with Client(publish, commands, _SERVICE_TIMEOUT_S) as client:
+        with Client(publish, commands, _SERVICE_TIMEOUT_S, events=False) as client:
             serve(settings, Link(part, client), gone)
     except RobotTTError as error:
         print(f"robot-tt: {error}", file=sys.stderr)

@@ -97,6 +97,7 @@ def test_a_stream_that_starts_late_freezes_and_returns(service, child):
         until(lambda: service.part.state == "ok" and numbers(service)[-1] > last)
     assert all(earlier < later for earlier, later in pairwise(numbers(service)))
     assert b"hunter2" not in p.encode(service.got(p.PartReport))
+    assert not service.subscribed, "events that it never reads would pile up"
 
 
 def test_it_ends_with_its_parent_while_a_source_keeps_it_waiting(service):
