@@ -41,7 +41,7 @@ async def hold_conversation(service, microphone, seen):
         await asyncio.to_thread(service.next, "cancel")
         # The last speaker goes on after their trigger, while the slowest answer is being made.
         for delay_s, clips in (0.2, [player(0)]), (1.5, [player(0)]), (4, [player(0), player(1)]):  # noqa: B007
-            talk(microphone, *clips, pause_s=1.5)
+            talk(microphone, *clips, pause_s=2.5)  # over the longest wait
             await asyncio.to_thread(service.next, "robot_end")
         assert not dialogue.done()
         dialogue.cancel()
