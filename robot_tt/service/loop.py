@@ -109,6 +109,8 @@ class Loop:
     def step(self, block: Block, captured: Mapping[str, InputHealth]) -> NDArray[np.float32] | None:
         """Returns the robot's voice in this frame."""
         started, start_t = time.perf_counter(), self._taker.t
+        self.overhear(block.samples)  # first, or the time that the engine takes would be heard as gaps
+        self._overheard = 0
         voice = self._reference.next_frame()
         sound = np.zeros((len(self._names) + 1, FRAME_SAMPLES), np.float32)
         sound[:-1], sound[-1] = block.samples.T, 0 if voice is None else voice
@@ -120,9 +122,6 @@ class Loop:
         self._zero_s = block.ended - self._taker.t
 
         self._outlets.telemetry(self._frame)
-        # Only now, or the console and the browser would wake to compete with the engine.
-        self.overhear(block.samples, start_t)
-        self._overheard = 0
         self._outlets.audio(self._names, pcm, block.missing, start_t)
         self._feed.tend(self._setup)
         if self._feed.watched:
@@ -152,10 +151,10 @@ class Loop:
             self._emit([health])
         return voice
 
-    def overhear(self, samples: NDArray[np.float32], start_t: float | None = None) -> None:
-        """Send a listening operator what is new in a frame's first samples: by default, the one under way."""
+    def overhear(self, samples: NDArray[np.float32]) -> None:
+        """Send a listening operator what is new in these, the first samples of the frame under way."""
         if self._feed.heard and len(fresh := samples[self._overheard :]):
-            t = (self._taker.t if start_t is None else start_t) + self._overheard / SAMPLE_RATE
+            t = self._taker.t + self._overheard / SAMPLE_RATE
             self._feed.send(feed.SOUND, struct.pack("<d", t) + to_pcm(fresh).T.tobytes())
             self._overheard = len(samples)
 
