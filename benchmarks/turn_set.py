@@ -1,6 +1,5 @@
 """Turns in real voices that training leaves out, with pauses as long as in speaking to an agent."""
 
-import csv
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,7 +12,7 @@ import recordings
 from acoustics import RATE, Audio
 from pausing import Span, Turn, opened, pause_lengths, retimed, speech_spans
 
-from robot_tt.learning.corpora import Recording, Split
+from robot_tt.learning.corpora import Recording, Split, common_voice_rows
 
 _SHARED = {"orders": 45, "librispeech": 45}
 _WITH_CORPORA = {"orders": 32, "librispeech": 20, "an4": 22, "speechocean762": 28, "common-voice": 18}
@@ -117,7 +116,7 @@ def _unpacked(folder: Path, pattern: str = rf"\b({_DIGITS})\b") -> Iterator[_Ent
         return (line for path in sorted(folder.glob(files)) for line in path.open(encoding="utf-8"))
 
     if folder.name == "common-voice":
-        rows = csv.DictReader(lines("validated.tsv"), delimiter="\t", quoting=csv.QUOTE_NONE)
+        rows = (row for table in folder.glob("validated.tsv") for row in common_voice_rows(table))
         found = [(row["client_id"][:16], row["sentence"], folder / "clips" / row["path"]) for row in rows]
     elif folder.name == "an4":
         said = (re.match(r"(?:<s> )?(.*?)(?: </s>)? \((.*)\)", line) for line in lines("etc/*.transcription"))

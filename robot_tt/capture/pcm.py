@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from robot_tt.clock import SAMPLE_RATE
 from robot_tt.errors import InputError
 from robot_tt.protocol import Rate
-
-# This leaves room for a hot mix, and still catches floats on the int16 scale.
-_LOUDEST = 64
+from robot_tt.timing.checks import LOUDEST
 
 
 class Header(msgspec.Struct, forbid_unknown_fields=True):
@@ -44,6 +42,6 @@ def decode(message: Sequence[bytes], needed: int) -> tuple[int, NDArray[np.int16
     samples = np.frombuffer(message[-1], kind).reshape(-1, channels)
     if not np.isfinite(samples).all():
         raise InputError("it holds NaN or infinite samples; send values from -1 to 1")
-    if kind.kind == "f" and (peak := np.abs(samples).max(initial=0)) > _LOUDEST:
+    if kind.kind == "f" and (peak := np.abs(samples).max(initial=0)) > LOUDEST:
         raise InputError(f"its float32 samples reach {peak:g}; send values from -1 to 1, or int16")
     return header.sample_rate, samples

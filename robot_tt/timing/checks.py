@@ -13,7 +13,7 @@ from robot_tt.participants import index_of
 from robot_tt.protocol import BOTTLENECK, MAX_RATE, MAX_TEXT, MIN_RATE
 
 # Full scale is 1. This leaves room for hot mixes, and still catches floats on the int16 scale.
-_LOUDEST = 64
+LOUDEST = 64
 
 
 def rate(value: object) -> int:
@@ -39,9 +39,9 @@ def audio(given: ArrayLike, channels: int, name: str) -> NDArray[np.float32] | N
     if (
         samples.dtype.kind == "f"
         and samples.size
-        and not -_LOUDEST <= samples.min() <= samples.max() <= _LOUDEST
+        and not -LOUDEST <= samples.min() <= samples.max() <= LOUDEST
     ):
-        row, column = np.argwhere(~(np.abs(samples) <= _LOUDEST))[0]
+        row, column = np.argwhere(~(np.abs(samples) <= LOUDEST))[0]
         value = str(samples[row, column]).replace("nan", "NaN")
         raise InputError(f"{name}[{row}, {column}] is {value}: give finite floats from -1 to 1, or int16")
     return samples

@@ -152,9 +152,7 @@ class TurnTaker:
             new.anticipate(old.anticipation, phones.shipped() if self._by_ear else None)
         self.engine, self.face_warning = new, ""
         self.front_end = self._front_end()
-        events = self.forget()
-        new.warm_up()
-        return events
+        return self.forget()
 
     def see(self, seen: Facing, ahead: int = 0) -> None:
         """The `facing` command, for the next frame or the one `ahead` frames later. Give them in order."""
